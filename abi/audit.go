@@ -13,6 +13,10 @@ const (
 	EventDenial  Event = "denial"
 	EventGrant   Event = "grant"
 	EventRevoke  Event = "revoke"
+	// EventChange is any other change of what is stored. The record's Action says which.
+	EventChange Event = "change"
+	// EventOmitted stands for the records that one call made past its bound.
+	EventOmitted Event = "omitted"
 )
 
 // The decisions of the audit log.
@@ -28,8 +32,14 @@ type Record struct {
 	Event Event     `json:"event"`
 	// Decision is [Allowed] or [Denied].
 	Decision string `json:"decision"`
-	Plugin   string `json:"plugin,omitempty"`
-	Package  string `json:"package,omitempty"`
+	// RequestID is the same in all records of one HTTP request, MCP call or command.
+	RequestID string `json:"request_id,omitempty"`
+	// Action names a change, such as "package.install" or "secret.delete".
+	Action string `json:"action,omitempty"`
+	// Count is how many records an [EventOmitted] stands for.
+	Count   int    `json:"count,omitempty"`
+	Plugin  string `json:"plugin,omitempty"`
+	Package string `json:"package,omitempty"`
 	// Hash is the hash of the package's files.
 	Hash string `json:"hash,omitempty"`
 	// Callers names the plugins that led to this one, outermost first.

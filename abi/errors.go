@@ -38,6 +38,9 @@ type Error struct {
 	Hint string
 	// Err is the cause, if there is one.
 	Err error
+
+	// remedies is a pointer so that errors can still be compared.
+	remedies *[]Remedy
 }
 
 // Errorf makes an [*Error]. As with [fmt.Errorf], %w wraps a cause.
@@ -46,20 +49,21 @@ func Errorf(code Code, format string, args ...any) *Error {
 	return &Error{Code: code, Message: err.Error(), Err: errors.Unwrap(err)}
 }
 
-// AsError returns err as an [*Error]: with err's whole text, and the code and
-// hint of the first [*Error] in its chain. The result is the caller's to change.
+// AsError returns err as an [*Error]: with err's whole text, and the code, hint and
+// remedies of the first [*Error] in its chain. The result is the caller's to change.
 func AsError(err error) *Error {
 	result := &Error{Code: CodeInternal, Message: err.Error(), Err: err}
 	if inner, ok := errors.AsType[*Error](err); ok {
-		result.Code, result.Hint = inner.Code, inner.Hint
+		result.Code, result.Hint, result.remedies = inner.Code, inner.Hint, inner.remedies
 	}
 	return result
 }
 
-// WithHint returns a copy of e with the given hint.
+// WithHint returns a copy of e with the given hint, in place of its hint and its remedies.
 func (e *Error) WithHint(format string, args ...any) *Error {
 	hinted := *e
 	hinted.Hint = fmt.Sprintf(format, args...)
+	hinted.remedies = nil
 	return &hinted
 }
 

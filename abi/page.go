@@ -12,6 +12,16 @@ const (
 	FormatHTML     Format = "html"
 )
 
+// ReadOptions say what to take from a document. The zero value takes its main content.
+type ReadOptions struct {
+	// Whole takes all of a page's body, with its menus and footers.
+	Whole bool
+	// Selector takes the elements that a CSS selector matches.
+	Selector string
+	// Pages takes some pages of a PDF, such as "3-7" or "1,4-".
+	Pages string
+}
+
 // A Page is the main content of a document.
 type Page struct {
 	// URL is where it was found, after redirects.

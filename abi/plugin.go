@@ -37,6 +37,8 @@ type Input struct {
 	// Format is [FormatHTML] to ask a built-in fetch for the page as it came.
 	// With any other, Text is Markdown.
 	Format Format
+	// Read says what a built-in fetch or parse takes from the document.
+	Read ReadOptions
 }
 
 // Output is what one call of a plugin returns.

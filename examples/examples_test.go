@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/permit"
+	"github.com/grotto-run/grotto/internal/policy"
 	"github.com/grotto-run/grotto/internal/testenv"
 	"github.com/grotto-run/grotto/runtime"
 )
@@ -25,9 +25,9 @@ func TestPlugins(t *testing.T) {
 	options.Packages, _ = runtime.Discover("plugins")
 	for i, p := range options.Packages {
 		if data, err := os.ReadFile(p.Dir + "/grotto.json"); err == nil {
-			manifest, err := permit.ParseManifest(data)
+			manifest, err := policy.ParseManifest(data)
 			testenv.OK(t, err)
-			options.Packages[i].Grant = permit.Asked(manifest)
+			options.Packages[i].Grant = policy.Asked(manifest)
 		}
 	}
 	engine, err := runtime.New(options)

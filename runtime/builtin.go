@@ -6,8 +6,8 @@ import (
 	"net/http"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/host"
-	"github.com/grotto-run/grotto/internal/pdf"
+	"github.com/grotto-run/grotto/internal/content/pdf"
+	"github.com/grotto-run/grotto/internal/meter"
 )
 
 // runBuiltin calls a plugin written in Go, with the frame as its host.
@@ -35,7 +35,7 @@ func (h *builtinHost) Do(req *http.Request) (*http.Response, error) {
 		resp.Body = struct {
 			io.Reader
 			io.Closer
-		}{&host.ChargedReader{Source: resp.Body, Payer: host.WorkerOf(req.Context()), Copies: 2}, resp.Body}
+		}{&meter.ChargedReader{Source: resp.Body, Meter: meter.Of(req.Context()), Copies: 2}, resp.Body}
 	}
 	return resp, err
 }

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/dom"
-	"github.com/grotto-run/grotto/internal/permit"
+	"github.com/grotto-run/grotto/internal/content/dom"
+	"github.com/grotto-run/grotto/internal/policy"
 	"github.com/grotto-run/grotto/runtime/internal/guard"
 	"github.com/grotto-run/grotto/sandbox"
 )
@@ -56,7 +56,7 @@ func (e *Engine) Call(ctx context.Context, request Request) (Result, error) {
 
 func (c *call) run() (Result, error) {
 	request := c.request
-	if err := permit.CheckLimits(request.Limits); err != nil {
+	if err := policy.CheckLimits(request.Limits); err != nil {
 		return Result{}, err
 	}
 	if request.Kind == "" && request.Plugin == "" {
@@ -104,7 +104,7 @@ func (c *call) begin(kind abi.Kind, learn func(*guard.Actor, string, bool) bool)
 	case kind == abi.KindFetch || kind == abi.KindAsk:
 		start.URL = in.URL
 	case in.URL != "":
-		if _, err := permit.ParseTarget("", in.URL, ""); err != nil {
+		if _, err := policy.ParseTarget("", in.URL, ""); err != nil {
 			return err
 		}
 	}

@@ -17,8 +17,8 @@ import (
 	"time"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/child"
-	"github.com/grotto-run/grotto/internal/permit"
+	"github.com/grotto-run/grotto/internal/base/child"
+	"github.com/grotto-run/grotto/internal/policy"
 	"github.com/grotto-run/grotto/runtime/internal/guard"
 	"github.com/grotto-run/grotto/sandbox"
 )
@@ -92,11 +92,11 @@ func (e *Engine) Update(options Options) error {
 }
 
 func check(options Options) error {
-	if err := permit.CheckConfig(options.Config); err != nil {
+	if err := policy.CheckConfig(options.Config); err != nil {
 		return fmt.Errorf("the config: %w", err)
 	}
-	for _, policy := range options.Policies {
-		if err := permit.CheckPolicy(policy); err != nil {
+	for _, ceiling := range options.Policies {
+		if err := policy.CheckPolicy(ceiling); err != nil {
 			return fmt.Errorf("a policy: %w", err)
 		}
 	}
@@ -104,10 +104,10 @@ func check(options Options) error {
 		if p.Name == "" || (p.Open == nil) == (p.Dir == "") || p.Open != nil && p.Hash == "" {
 			return abi.Errorf(abi.CodeInvalidInput, "package %q needs a Name, and either a Dir or else Open and a Hash", p.Name)
 		}
-		if permit.IsEmptyGrant(p.Grant) {
+		if policy.IsEmptyGrant(p.Grant) {
 			continue
 		}
-		if err := permit.CheckGrant(p.Grant); err != nil {
+		if err := policy.CheckGrant(p.Grant); err != nil {
 			return fmt.Errorf("the grant of %s: %w", p.Name, err)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/permit"
+	"github.com/grotto-run/grotto/internal/policy"
 	"github.com/grotto-run/grotto/runtime/internal/guard"
 	"github.com/grotto-run/grotto/sandbox"
 )
@@ -44,7 +44,7 @@ func (c *call) invoke(ctx context.Context, caller *frame, p *plugin, in abi.Inpu
 		if p, err = c.fresh(p); err != nil {
 			return out, err
 		}
-		if p.Kind == abi.KindExtractor && len(p.Grant.Match) > 0 && !permit.MatchesHost(p.Grant.Match, in.URL) {
+		if p.Kind == abi.KindExtractor && len(p.Grant.Match) > 0 && !policy.MatchesHost(p.Grant.Match, in.URL) {
 			return out, nil
 		}
 		if f.scope, err = caller.scope.Enter(ctx, p.Actor); err != nil {

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/host"
-	"github.com/grotto-run/grotto/internal/page"
-	"github.com/grotto-run/grotto/internal/permit"
-	"github.com/grotto-run/grotto/internal/results"
+	"github.com/grotto-run/grotto/internal/content/page"
+	"github.com/grotto-run/grotto/internal/content/results"
+	"github.com/grotto-run/grotto/internal/hostfn"
+	"github.com/grotto-run/grotto/internal/policy"
 	"github.com/grotto-run/grotto/runtime/internal/fetchfn"
 	"github.com/grotto-run/grotto/sandbox"
 )
@@ -83,19 +83,21 @@ func (f *frame) finishSearch(p *plugin, in abi.Input, out *abi.Output) error {
 }
 
 // guestFuncs returns the host functions that depend on who the guest is.
-func guestFuncs() map[string]host.Func {
-	funcs := fetchfn.Funcs(func(call host.Call, req *http.Request, redirect string) (*http.Response, error) {
+func guestFuncs() map[string]hostfn.Func {
+	funcs := fetchfn.Funcs(func(call hostfn.Call, req *http.Request, redirect string) (*http.Response, error) {
 		f := call.Owner().(*frame)
 		if f.loading {
 			return nil, errLoading()
 		}
 		return f.scope.Do(call.Context(), req, redirect)
 	})
-	for name, method := range map[string]func(*frame, host.Call, host.Args) (any, error){
+	for name, method := range map[string]func(*frame, hostfn.Call, hostfn.Args) (any, error){
 		"log": (*frame).guestLog, "env.get": (*frame).guestEnv, "env.names": (*frame).guestEnvNames,
 		"plugin.list": (*frame).guestPlugins, "plugin.call": (*frame).guestCall,
 	} {
-		funcs[name] = func(call host.Call, args host.Args) (any, error) { return method(call.Owner().(*frame), call, args) }
+		funcs[name] = func(call hostfn.Call, args hostfn.Args) (any, error) {
+			return method(call.Owner().(*frame), call, args)
+		}
 	}
 	return funcs
 }
@@ -105,7 +107,7 @@ func errLoading() error {
 }
 
 // guestLog(level, text) writes to the console.
-func (f *frame) guestLog(call host.Call, args host.Args) (any, error) {
+func (f *frame) guestLog(call hostfn.Call, args hostfn.Args) (any, error) {
 	level, text := args.String(0), args.String(1)
 	if err := f.scope.Log(text); err != nil {
 		call.Stop(err)
@@ -118,16 +120,16 @@ func (f *frame) guestLog(call host.Call, args host.Args) (any, error) {
 	return nil, nil
 }
 
-func (f *frame) guestEnv(_ host.Call, args host.Args) (any, error) {
+func (f *frame) guestEnv(_ hostfn.Call, args hostfn.Args) (any, error) {
 	if value, ok := f.scope.Env(args.String(0)); ok {
 		return value, nil
 	}
 	return nil, nil
 }
 
-func (f *frame) guestEnvNames(host.Call, host.Args) (any, error) { return f.scope.EnvNames(), nil }
+func (f *frame) guestEnvNames(hostfn.Call, hostfn.Args) (any, error) { return f.scope.EnvNames(), nil }
 
-func (f *frame) guestPlugins(host.Call, host.Args) (any, error) {
+func (f *frame) guestPlugins(hostfn.Call, hostfn.Args) (any, error) {
 	if f.loading {
 		return nil, errLoading()
 	}
@@ -135,7 +137,7 @@ func (f *frame) guestPlugins(host.Call, host.Args) (any, error) {
 }
 
 // guestCall(kind, name, first, second) promises another plugin's text.
-func (f *frame) guestCall(call host.Call, args host.Args) (any, error) {
+func (f *frame) guestCall(call hostfn.Call, args hostfn.Args) (any, error) {
 	if f.loading {
 		return nil, errLoading()
 	}
@@ -150,17 +152,17 @@ func (f *frame) guestCall(call host.Call, args host.Args) (any, error) {
 		in.Content = first
 	case abi.KindAsk:
 		// The two forms of ask look alike to the caller, so the text says which it is.
-		if in.Query, in.Content = second, first; permit.IsURL(first) {
+		if in.Query, in.Content = second, first; policy.IsURL(first) {
 			in.URL, in.Content = first, ""
 		}
 	default:
-		return nil, host.Throw("TypeError", "no plugin of that type can be called")
+		return nil, hostfn.Throw("TypeError", "no plugin of that type can be called")
 	}
 	held := len(first) + len(second)
 	if err := call.Hold(held); err != nil {
 		return nil, err
 	}
-	return host.Async(func(ctx context.Context) (any, error) {
+	return hostfn.Async(func(ctx context.Context) (any, error) {
 		defer call.Release(held)
 		out, err := f.callPlugin(ctx, callee, in)
 		return out.Text, err

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/grotto-run/grotto/internal/private"
+	"github.com/grotto-run/grotto/internal/base/userfile"
 	"github.com/grotto-run/grotto/runtime/internal/bundle"
 	"github.com/grotto-run/grotto/sandbox"
 )
@@ -29,7 +29,7 @@ func (x *index) open() {
 	if x.byDir != nil {
 		return
 	}
-	if dir := private.Cache(x.cacheDir, "index"); dir != "" {
+	if dir := userfile.Cache(x.cacheDir, "index"); dir != "" {
 		x.path = filepath.Join(dir, x.machine.Version()+"-"+bundle.Version())
 	}
 	if data, err := os.ReadFile(x.path); err != nil || json.Unmarshal(data, &x.byDir) != nil || x.byDir == nil {
@@ -64,6 +64,6 @@ func (x *index) save() {
 		return err != nil
 	})
 	if data, err := json.Marshal(x.byDir); err == nil {
-		_ = private.WriteFile(x.path, data) // A cache may be done without.
+		_ = userfile.WriteFile(x.path, data) // A cache may be done without.
 	}
 }

@@ -12,9 +12,9 @@ import (
 	"unicode"
 
 	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/base/spell"
 	"github.com/grotto-run/grotto/internal/pack"
-	"github.com/grotto-run/grotto/internal/permit"
-	"github.com/grotto-run/grotto/internal/spell"
+	"github.com/grotto-run/grotto/internal/policy"
 	"github.com/grotto-run/grotto/runtime/internal/bundle"
 	"github.com/grotto-run/grotto/runtime/internal/guard"
 	"github.com/grotto-run/grotto/sandbox"
@@ -134,11 +134,11 @@ func readExports(result string, entries []string, sourceMap []byte) (described n
 	}
 	for _, plugin := range found.Plugins {
 		switch {
-		case !slices.Contains(append(permit.Jobs(), string(abi.KindEngine), string(abi.KindExtractor)), string(plugin.Kind)):
+		case !slices.Contains(append(policy.Jobs(), string(abi.KindEngine), string(abi.KindExtractor)), string(plugin.Kind)):
 			report("", "a plugin's type is unknown")
 		case isReserved(plugin.Name):
 			report("rename the plugin", "the name %q starts with %q, which is reserved", plugin.Name, reservedPrefix)
-		case strings.TrimSpace(plugin.Name) == "" || len(plugin.Name) > maxNameBytes || strings.HasPrefix(plugin.Name, permit.ConfiguredPrefix) ||
+		case strings.TrimSpace(plugin.Name) == "" || len(plugin.Name) > maxNameBytes || strings.HasPrefix(plugin.Name, policy.ConfiguredPrefix) ||
 			strings.ContainsFunc(plugin.Name, func(char rune) bool { return !unicode.IsPrint(char) }):
 			report("rename the plugin", "the name %.200q is not up to %d bytes of printable text", plugin.Name, maxNameBytes)
 		default:

@@ -12,8 +12,8 @@ import (
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/builtin"
-	"github.com/grotto-run/grotto/internal/permit"
-	"github.com/grotto-run/grotto/internal/spell"
+	"github.com/grotto-run/grotto/internal/base/spell"
+	"github.com/grotto-run/grotto/internal/policy"
 	"github.com/grotto-run/grotto/runtime/internal/guard"
 )
 
@@ -175,7 +175,7 @@ func (c *call) choose(job abi.Kind, name, url string) (*plugin, error) {
 	}
 	if name == "" && job == abi.KindFetch {
 		for _, p := range all.plugins {
-			if p.Kind == job && len(p.Grant.Match) > 0 && permit.MatchesHost(p.Grant.Match, url) {
+			if p.Kind == job && len(p.Grant.Match) > 0 && policy.MatchesHost(p.Grant.Match, url) {
 				name = p.Name
 				break
 			}

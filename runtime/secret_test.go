@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/host"
+	"github.com/grotto-run/grotto/internal/hostfn"
 	"github.com/grotto-run/grotto/internal/testenv"
 	"github.com/grotto-run/grotto/sandbox"
 )
@@ -25,7 +25,7 @@ func TestSecretIsNowhere(t *testing.T) {
 	testenv.OK(t, os.Chmod(cache, 0o700))
 	var memory string
 	funcs := guestFuncs()
-	maps.Copy(funcs, map[string]host.Func{"dump": func(call host.Call, _ host.Args) (any, error) {
+	maps.Copy(funcs, map[string]hostfn.Func{"dump": func(call hostfn.Call, _ hostfn.Args) (any, error) {
 		memory = string(call.(interface{ Memory() []byte }).Memory())
 		return nil, nil
 	}})

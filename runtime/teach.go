@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/permit"
+	"github.com/grotto-run/grotto/internal/policy"
 	"github.com/grotto-run/grotto/runtime/internal/guard"
 )
 
@@ -48,7 +48,7 @@ func (s *setup) dryRun(ctx context.Context, u *unit, request Request, callTime t
 		c.learning = fmt.Sprint(" learning ", time.Now().UnixNano())
 		var tried []string
 		err = c.dryRun(u, callTime, func(name string, isSet bool) bool {
-			chosen := permit.LooksLikeKey(name) || settingsToo && isSet
+			chosen := policy.LooksLikeKey(name) || settingsToo && isSet
 			if (chosen || isSet) && len(tried) < 16 && !slices.Contains(tried, name) {
 				tried = append(tried, name)
 			}
@@ -59,9 +59,9 @@ func (s *setup) dryRun(ctx context.Context, u *unit, request Request, callTime t
 				learnt = lesson.Missing
 			}
 		}
-		found := !permit.IsEmpty(learnt)
+		found := !policy.IsEmpty(learnt)
 		// A secret's grant allows its host.
-		learnt.Net = permit.Beyond(abi.Grant{Permissions: learnt}, abi.Grant{Permissions: abi.Permissions{Secrets: learnt.Secrets}}).Permissions.Net
+		learnt.Net = policy.Beyond(abi.Grant{Permissions: learnt}, abi.Grant{Permissions: abi.Permissions{Secrets: learnt.Secrets}}).Permissions.Net
 		if found || settingsToo {
 			learnt.Env = slices.DeleteFunc(tried, func(name string) bool {
 				_, isSecret := learnt.Secrets[name]
@@ -71,7 +71,7 @@ func (s *setup) dryRun(ctx context.Context, u *unit, request Request, callTime t
 			break
 		}
 	}
-	if permit.IsEmpty(learnt) && err != nil {
+	if policy.IsEmpty(learnt) && err != nil {
 		return learnt, abi.AsError(err)
 	}
 	return learnt, nil
@@ -138,7 +138,7 @@ func (c *call) placeKeys(u *unit, lesson *guard.Lesson) {
 	_ = c.spent.Spend(time.Since(began))
 	if len(learnt.Secrets) > 0 {
 		learnt.Env = nil
-		lesson.Missing = permit.Merge(learnt, permit.Beyond(abi.Grant{Permissions: lesson.Missing}, abi.Grant{Permissions: learnt}).Permissions)
+		lesson.Missing = policy.Merge(learnt, policy.Beyond(abi.Grant{Permissions: lesson.Missing}, abi.Grant{Permissions: learnt}).Permissions)
 	}
 }
 
@@ -147,36 +147,36 @@ func (u *unit) command(missing abi.Permissions) string {
 		return u.Hint(missing)
 	}
 	if strings.HasPrefix(u.Name, "-") {
-		return "grotto plugin grant " + permit.Flags(missing) + " -- " + permit.Quote(u.Name)
+		return "grotto plugin grant " + policy.Flags(missing) + " -- " + policy.Quote(u.Name)
 	}
-	return "grotto plugin grant " + permit.Quote(u.Name) + " " + permit.Flags(missing)
+	return "grotto plugin grant " + policy.Quote(u.Name) + " " + policy.Flags(missing)
 }
 
 // advise words a lesson. Each command has a line of its own, to be pasted.
 func (u *unit) advise(lesson *guard.Lesson) string {
 	var lines []string
 	missing := lesson.Missing
-	if !permit.IsEmpty(missing) {
+	if !policy.IsEmpty(missing) {
 		lines = append(lines, "to allow it, run:", "  "+u.command(missing))
 		if wider := wholeHosts(missing); !slices.Equal(wider.Net, missing.Net) || !slices.Equal(wider.LAN, missing.LAN) {
-			lines = append(lines, "or, for any request there, give "+permit.Flags(wider)+" instead")
+			lines = append(lines, "or, for any request there, give "+policy.Flags(wider)+" instead")
 		}
 	}
 	var placed, keys, settings []string
 	for _, name := range lesson.Variables {
 		if _, ok := missing.Secrets[name]; ok {
 			placed = append(placed, name)
-		} else if permit.LooksLikeKey(name) {
+		} else if policy.LooksLikeKey(name) {
 			keys = append(keys, name)
 		} else {
 			settings = append(settings, name)
 		}
 	}
 	if len(placed) > 0 {
-		lines = append(lines, "--secret lets it send a value without seeing it; "+permit.Flags(abi.Permissions{Env: placed})+" would reveal the value to it")
+		lines = append(lines, "--secret lets it send a value without seeing it; "+policy.Flags(abi.Permissions{Env: placed})+" would reveal the value to it")
 	}
 	if unplaced := u.likeliest(append(keys, settings...)); len(unplaced) > 0 {
-		lines = append(lines, u.Name+" read "+strings.Join(unplaced, ", ")+permit.NotGranted,
+		lines = append(lines, u.Name+" read "+strings.Join(unplaced, ", ")+policy.NotGranted,
 			fmt.Sprintf("For a key, grant --secret %s@HOST, which it can send but not see; grant --learn finds the host.", unplaced[0]),
 			"For a setting, this will do, but --env reveals the value to it:", "  "+u.command(abi.Permissions{Env: unplaced}))
 	}
@@ -204,11 +204,11 @@ func (u *unit) likeliest(names []string) []string {
 func wholeHosts(p abi.Permissions) (wider abi.Permissions) {
 	widen := func(rules []string) (hosts []string) {
 		for _, rule := range rules {
-			if target, err := permit.ParseTarget("", rule[strings.Index(rule, " ")+1:], ""); err == nil {
+			if target, err := policy.ParseTarget("", rule[strings.Index(rule, " ")+1:], ""); err == nil {
 				hosts = append(hosts, strings.TrimPrefix(target.Origin(), "https://"))
 			}
 		}
 		return hosts
 	}
-	return permit.Merge(wider, abi.Permissions{Net: widen(p.Net), LAN: widen(p.LAN)})
+	return policy.Merge(wider, abi.Permissions{Net: widen(p.Net), LAN: widen(p.LAN)})
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/pack"
-	"github.com/grotto-run/grotto/internal/permit"
+	"github.com/grotto-run/grotto/internal/policy"
 	"github.com/grotto-run/grotto/runtime/internal/bundle"
 	"github.com/grotto-run/grotto/runtime/internal/guard"
 )
@@ -171,10 +171,10 @@ func (u *unit) read(ctx context.Context, known *facts) (files pack.Files, err er
 	}
 	if u.Hash != "" && u.Hash != known.Hash {
 		return nil, abi.Errorf(abi.CodeInvalidPlugin, "its files have changed since it was installed").
-			WithHint("restore them with grotto plugin sync, or take its source's latest with grotto plugin update %s", permit.Quote(u.Name))
+			WithHint("restore them with grotto plugin sync, or take its source's latest with grotto plugin update %s", policy.Quote(u.Name))
 	}
-	if data, ok := files[permit.ManifestFile]; ok {
-		if known.Manifest, err = permit.ParseManifest(data); err != nil {
+	if data, ok := files[policy.ManifestFile]; ok {
+		if known.Manifest, err = policy.ParseManifest(data); err != nil {
 			known.Problems = append(known.Problems, problemOf(err))
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/host"
+	"github.com/grotto-run/grotto/internal/hostfn"
 	"github.com/grotto-run/grotto/sandbox/internal/qjs"
 )
 
@@ -21,7 +21,7 @@ const (
 )
 
 const (
-	// asyncBytes is charged for the goroutine of each unfinished [host.Async].
+	// asyncBytes is charged for the goroutine of each unfinished [hostfn.Async].
 	asyncBytes = 16 << 10
 	// callsPerCheck is how many host calls pass between looks at the CPU clock.
 	callsPerCheck = 8
@@ -43,7 +43,7 @@ type loop struct {
 	causes []error
 }
 
-// A completion is the outcome of a [host.Async], and the bytes held for it.
+// A completion is the outcome of a [hostfn.Async], and the bytes held for it.
 type completion struct {
 	ticket qjs.Ticket
 	result any
@@ -51,21 +51,21 @@ type completion struct {
 	held   int
 }
 
-func loopFuncs() map[string]host.Func {
-	return map[string]host.Func{
-		"loop.return": func(call host.Call, args host.Args) (any, error) {
+func loopFuncs() map[string]hostfn.Func {
+	return map[string]hostfn.Func{
+		"loop.return": func(call hostfn.Call, args hostfn.Args) (any, error) {
 			if r := call.(*run); !r.settled {
 				r.settled, r.result = true, args.String(0)
 			}
 			return nil, nil
 		},
-		"loop.throw": func(call host.Call, args host.Args) (any, error) {
+		"loop.throw": func(call hostfn.Call, args hostfn.Args) (any, error) {
 			if r := call.(*run); !r.settled {
 				r.settled, r.failure = true, r.thrown(args)
 			}
 			return nil, nil
 		},
-		"loop.alarm": func(call host.Call, args host.Args) (any, error) {
+		"loop.alarm": func(call hostfn.Call, args hostfn.Args) (any, error) {
 			r := call.(*run)
 			if r.alarm = (time.Time{}); args.Int(0) >= 0 {
 				r.alarm = time.Now().Add(time.Duration(args.Int(0)) * time.Millisecond)
@@ -128,17 +128,17 @@ func (r *run) verdict(stopped error) error {
 
 // Answer implements [qjs.Host].
 func (r *run) Answer(all []any) (any, error) {
-	name := host.Args(all).String(0)
+	name := hostfn.Args(all).String(0)
 	function := r.machine.funcs[name]
 	if function == nil {
-		return qjs.Throw{Value: r.describe(host.Throw("TypeError", "there is no host function %.40q", name))}, nil
+		return qjs.Throw{Value: r.describe(hostfn.Throw("TypeError", "there is no host function %.40q", name))}, nil
 	}
 	if r.settled {
 		// Nothing that the guest does after it has ended takes effect.
 		return nil, nil
 	}
 	result, err := function(r, all[1:])
-	if work, ok := result.(host.Async); ok && err == nil {
+	if work, ok := result.(hostfn.Async); ok && err == nil {
 		result, err = r.begin(work)
 	}
 	// A host call is cheap for the guest and may not be for us, so the meter alone would come too late.
@@ -153,7 +153,7 @@ func (r *run) Answer(all []any) (any, error) {
 	return result, nil
 }
 
-func (r *run) begin(work host.Async) (qjs.Ticket, error) {
+func (r *run) begin(work hostfn.Async) (qjs.Ticket, error) {
 	if err := r.Hold(asyncBytes); err != nil {
 		return 0, err
 	}
@@ -178,7 +178,7 @@ func (r *run) begin(work host.Async) (qjs.Ticket, error) {
 }
 
 // safely keeps a fault in a host function from ending the process.
-func safely(ctx context.Context, work host.Async) (result any, err error) {
+func safely(ctx context.Context, work hostfn.Async) (result any, err error) {
 	defer func() {
 		if fault := recover(); fault != nil {
 			err = fmt.Errorf("a host function failed: %v", fault)

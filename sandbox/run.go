@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/cputime"
+	"github.com/grotto-run/grotto/internal/base/cputime"
 	"github.com/grotto-run/grotto/sandbox/internal/qjs"
 )
 
@@ -135,7 +135,7 @@ func (r *run) charge() error {
 // Tick implements [qjs.Host].
 func (r *run) Tick() error { return r.Check() }
 
-// Check implements host.Payer.
+// Check implements meter.Meter.
 func (r *run) Check() error {
 	if !r.computing {
 		return nil
@@ -171,7 +171,7 @@ func (r *run) Resize(bytes int) error {
 	return errors.Join(err, r.machine.reserve(r.tenant, added, bytes))
 }
 
-// Hold implements host.Payer.
+// Hold implements meter.Meter.
 func (r *run) Hold(bytes int) error {
 	held := r.held.Add(int64(bytes))
 	err := r.Budget.hold(bytes)
@@ -184,19 +184,19 @@ func (r *run) Hold(bytes int) error {
 	return err
 }
 
-// Stop implements host.Call.
+// Stop implements hostfn.Call.
 func (r *run) Stop(err error) { r.stop(err) }
 
-// Release implements host.Payer.
+// Release implements meter.Meter.
 func (r *run) Release(bytes int) { _ = r.Hold(-bytes) }
 
 // Now implements [qjs.Host]. It never goes back.
 func (r *run) Now() time.Time { return time.Unix(0, r.began.UnixNano()).Add(time.Since(r.began)) }
 
-// Context implements host.Call.
+// Context implements hostfn.Call.
 func (r *run) Context() context.Context { return r.ctx }
 
-// State implements host.Call.
+// State implements hostfn.Call.
 func (r *run) State(key any, create func() any) any {
 	state, ok := r.states[key]
 	if !ok {
@@ -209,7 +209,7 @@ func (r *run) State(key any, create func() any) any {
 	return state
 }
 
-// Owner implements host.Call.
+// Owner implements hostfn.Call.
 func (r *run) Owner() any { return r.Run.Owner }
 
 // Memory returns the guest's whole memory, for tests of what it can see.

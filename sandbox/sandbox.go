@@ -19,8 +19,8 @@ import (
 	"sync/atomic"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/host"
-	"github.com/grotto-run/grotto/internal/private"
+	"github.com/grotto-run/grotto/internal/base/userfile"
+	"github.com/grotto-run/grotto/internal/hostfn"
 	"github.com/grotto-run/grotto/sandbox/internal/memory"
 	"github.com/grotto-run/grotto/sandbox/internal/qjs"
 	"github.com/grotto-run/grotto/sandbox/internal/webapi"
@@ -33,7 +33,7 @@ type Options struct {
 	Prelude string
 	// Funcs are what guests reach as __host(name, ...args). The Web APIs need
 	// log, env.get, env.names and the fetch functions among them.
-	Funcs map[string]host.Func
+	Funcs map[string]hostfn.Func
 	// CacheDir keeps compiled code and snapshots, if it is private to the user.
 	CacheDir string
 	// MemoryBytes bounds all instances, snapshots and what is held for calls, and
@@ -54,7 +54,7 @@ type Machine struct {
 	started  chan struct{}
 	start    sync.Once
 	engine   *qjs.Engine
-	funcs    map[string]host.Func
+	funcs    map[string]hostfn.Func
 	startErr error
 
 	version     func() string
@@ -81,7 +81,7 @@ func New(options Options) *Machine {
 		version: sync.OnceValue(func() string {
 			return fmt.Sprintf("%.12x", sha256.Sum256([]byte(qjs.Build+qjs.Layout+webapi.Version()+options.Prelude)))
 		}),
-		snapshotDir: sync.OnceValue(func() string { return private.Cache(options.CacheDir, "snapshots") }),
+		snapshotDir: sync.OnceValue(func() string { return userfile.Cache(options.CacheDir, "snapshots") }),
 		snapshots:   map[Key]*Snapshot{},
 		loading:     map[Key]chan struct{}{},
 		tenants:     map[string]*tenant{},
@@ -146,7 +146,7 @@ func (m *Machine) startEngine() (err error) {
 	m.funcs = webapi.Funcs()
 	maps.Copy(m.funcs, m.options.Funcs)
 	maps.Copy(m.funcs, loopFuncs())
-	m.engine, err = qjs.NewEngine(private.Cache(m.options.CacheDir, "engine"), func() { progress("Compiling the JavaScript engine, for the first run only") })
+	m.engine, err = qjs.NewEngine(userfile.Cache(m.options.CacheDir, "engine"), func() { progress("Compiling the JavaScript engine, for the first run only") })
 	return err
 }
 

@@ -14,28 +14,28 @@ import (
 	"time"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/host"
+	"github.com/grotto-run/grotto/internal/hostfn"
 	"github.com/grotto-run/grotto/internal/testenv"
 )
 
-func testFuncs() map[string]host.Func {
-	return map[string]host.Func{
-		"log":       func(host.Call, host.Args) (any, error) { return nil, nil },
-		"env.get":   func(host.Call, host.Args) (any, error) { return nil, nil },
-		"env.names": func(host.Call, host.Args) (any, error) { return []string{}, nil },
-		"echo":      func(_ host.Call, args host.Args) (any, error) { return args[0], nil },
+func testFuncs() map[string]hostfn.Func {
+	return map[string]hostfn.Func{
+		"log":       func(hostfn.Call, hostfn.Args) (any, error) { return nil, nil },
+		"env.get":   func(hostfn.Call, hostfn.Args) (any, error) { return nil, nil },
+		"env.names": func(hostfn.Call, hostfn.Args) (any, error) { return []string{}, nil },
+		"echo":      func(_ hostfn.Call, args hostfn.Args) (any, error) { return args[0], nil },
 		// holds(half, half) reports whether the two, joined, are anywhere in the guest's memory.
-		"holds": func(call host.Call, args host.Args) (any, error) {
+		"holds": func(call hostfn.Call, args hostfn.Args) (any, error) {
 			return strings.Contains(string(call.(*run).Memory()), args.String(0)+args.String(1)), nil
 		},
 		// meet(n) resolves once n calls of it are waiting.
-		"meet": func(call host.Call, args host.Args) (any, error) {
+		"meet": func(call hostfn.Call, args hostfn.Args) (any, error) {
 			group := call.State("meet", func() any {
 				group := new(sync.WaitGroup)
 				group.Add(args.Int(0))
 				return group
 			}).(*sync.WaitGroup)
-			return host.Async(func(context.Context) (any, error) {
+			return hostfn.Async(func(context.Context) (any, error) {
 				group.Done()
 				group.Wait()
 				return "met", nil
@@ -274,7 +274,7 @@ func TestDamagedCache(t *testing.T) {
 // TestLyingGuest has a guest hand the host a string whose length runs past its memory, as one that had broken its engine could.
 func TestLyingGuest(t *testing.T) {
 	funcs := testFuncs()
-	funcs["corrupt"] = func(call host.Call, _ host.Args) (any, error) {
+	funcs["corrupt"] = func(call hostfn.Call, _ hostfn.Args) (any, error) {
 		const lengthBeforeText = 16
 		memory := call.(*run).Memory()
 		for at, text := 0, []byte(strings.Repeat("#", 300)); ; at += len(text) {

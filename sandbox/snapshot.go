@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
-	"github.com/grotto-run/grotto/internal/private"
+	"github.com/grotto-run/grotto/internal/base/userfile"
 	"github.com/grotto-run/grotto/sandbox/internal/memory"
 	"github.com/grotto-run/grotto/sandbox/internal/qjs"
 )
@@ -124,7 +124,7 @@ func (m *Machine) imageOf(ctx context.Context, key Key, describe func() Program)
 			}
 			return image, nil
 		}
-		private.Prune(dir, maxCacheBytes)
+		userfile.Prune(dir, maxCacheBytes)
 	}
 	program := describe()
 	source, err := program.Source(ctx)

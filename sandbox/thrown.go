@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/host"
+	"github.com/grotto-run/grotto/internal/hostfn"
 )
 
 const (
@@ -42,7 +42,7 @@ type hostError struct {
 
 func (r *run) describe(err error) hostError {
 	described := hostError{Name: "Error", Message: err.Error()}
-	if exception, ok := errors.AsType[*host.Exception](err); ok {
+	if exception, ok := errors.AsType[*hostfn.Exception](err); ok {
 		described.Name = exception.Name
 	}
 	if known, ok := errors.AsType[*abi.Error](err); ok {
@@ -56,7 +56,7 @@ func (r *run) describe(err error) hostError {
 }
 
 // thrown reads the arguments (message, stack, cause).
-func (r *run) thrown(args host.Args) *Thrown {
+func (r *run) thrown(args hostfn.Args) *Thrown {
 	thrown := &Thrown{Message: shorten(args.String(0)), Stack: shorten(args.String(1))}
 	if cause := args.Int(2); cause > 0 && cause <= len(r.causes) {
 		thrown.Cause = r.causes[cause-1]

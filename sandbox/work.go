@@ -4,12 +4,12 @@ import (
 	"context"
 	"runtime"
 
-	"github.com/grotto-run/grotto/internal/cputime"
-	"github.com/grotto-run/grotto/internal/host"
+	"github.com/grotto-run/grotto/internal/base/cputime"
+	"github.com/grotto-run/grotto/internal/meter"
 )
 
 // Work runs Go code on a guest's terms. The budget is charged for all that this
-// goroutine computes, and for what is held through the context's [host.Worker].
+// goroutine computes, and for what is held through the context's [meter.Worker].
 func (m *Machine) Work(ctx context.Context, tenant string, budget *Budget, work func(context.Context) error) error {
 	r := m.newRun(ctx, tenant, Run{Budget: budget})
 	defer r.finish()
@@ -18,14 +18,14 @@ func (m *Machine) Work(ctx context.Context, tenant string, budget *Budget, work 
 	began := cputime.Thread()
 	// The work is done. A caller's next turn finds its budget spent.
 	defer func() { _ = budget.Spend(cputime.Thread() - began - r.spent) }()
-	err := work(host.WithWorker(r.ctx, r))
+	err := work(meter.With(r.ctx, r))
 	if err != nil && r.ctx.Err() != nil {
 		return Interrupted(r.ctx)
 	}
 	return err
 }
 
-// Compute implements host.Worker.
+// Compute implements meter.Worker.
 func (r *run) Compute(work func() error) error {
 	if r.computing {
 		return work()

@@ -10,14 +10,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/auditlog"
-	"github.com/grotto-run/grotto/internal/home"
-	"github.com/grotto-run/grotto/internal/manage"
-	"github.com/grotto-run/grotto/internal/pdf"
+	"github.com/grotto-run/grotto/internal/cli/term"
+	"github.com/grotto-run/grotto/internal/content/pdf"
+	"github.com/grotto-run/grotto/internal/content/view"
+	"github.com/grotto-run/grotto/internal/hosting/store"
+	"github.com/grotto-run/grotto/internal/local/auditlog"
+	"github.com/grotto-run/grotto/internal/local/home"
+	"github.com/grotto-run/grotto/internal/local/manage"
+	"github.com/grotto-run/grotto/internal/meter"
 	"github.com/grotto-run/grotto/internal/reply"
-	"github.com/grotto-run/grotto/internal/store"
-	"github.com/grotto-run/grotto/internal/term"
-	"github.com/grotto-run/grotto/internal/view"
 	"github.com/grotto-run/grotto/runtime"
 )
 
@@ -59,7 +60,7 @@ func (a *app) opened(act action) func(*cobra.Command, []string) error {
 		for _, warning := range a.state.Warnings {
 			a.console.Warn(warning)
 		}
-		return act(pdf.With(command.Context(), pdf.Settings{CacheDir: a.home.CacheDir}), args)
+		return act(pdf.With(meter.Unlimited(command.Context()), pdf.Settings{CacheDir: a.home.CacheDir}), args)
 	}
 }
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/grotto-run/grotto/internal/manage"
-	"github.com/grotto-run/grotto/internal/term"
+	"github.com/grotto-run/grotto/internal/cli/term"
+	"github.com/grotto-run/grotto/internal/local/manage"
 )
 
 func doctorCommand(a *app) *cobra.Command {

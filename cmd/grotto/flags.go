@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/permit"
+	"github.com/grotto-run/grotto/internal/policy"
 )
 
 // A durationFlag sets a number of milliseconds.
@@ -94,12 +94,12 @@ func permissionFlags(command *cobra.Command, revoking bool) func() (abi.Permissi
 			if revoking && !strings.Contains(text, "@") {
 				text += "@any"
 			}
-			name, secret, err := permit.ParseSecret(text)
+			name, secret, err := policy.ParseSecret(text)
 			if err != nil {
 				return p, err
 			}
 			p.Secrets[name] = secret
 		}
-		return p, permit.Check(p)
+		return p, policy.Check(p)
 	}
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/cli/term"
 	"github.com/grotto-run/grotto/internal/reply"
-	"github.com/grotto-run/grotto/internal/term"
 )
 
 // errReported is a failure that the command has printed for itself.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/grotto-run/grotto/internal/server"
+	"github.com/grotto-run/grotto/internal/hosting/server"
 )
 
 func mcpCommand(a *app) *cobra.Command {

@@ -10,11 +10,11 @@ import (
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/builtin"
-	"github.com/grotto-run/grotto/internal/batch"
-	"github.com/grotto-run/grotto/internal/page"
+	"github.com/grotto-run/grotto/internal/cli/batch"
+	"github.com/grotto-run/grotto/internal/cli/term"
+	"github.com/grotto-run/grotto/internal/content/page"
+	"github.com/grotto-run/grotto/internal/content/view"
 	"github.com/grotto-run/grotto/internal/reply"
-	"github.com/grotto-run/grotto/internal/term"
-	"github.com/grotto-run/grotto/internal/view"
 	"github.com/grotto-run/grotto/runtime"
 )
 

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/manage"
-	"github.com/grotto-run/grotto/internal/permit"
+	"github.com/grotto-run/grotto/internal/cli/term"
+	"github.com/grotto-run/grotto/internal/local/manage"
+	"github.com/grotto-run/grotto/internal/policy"
 	"github.com/grotto-run/grotto/internal/reply"
-	"github.com/grotto-run/grotto/internal/term"
 	"github.com/grotto-run/grotto/runtime"
 )
 
@@ -64,7 +64,7 @@ func status(p manage.Installed, plugin abi.PluginInfo) string {
 	switch {
 	case p.Disabled:
 		return "disabled"
-	case !permit.IsEmptyGrant(p.Ungranted()):
+	case !policy.IsEmptyGrant(p.Ungranted()):
 		return "asks for a grant"
 	case plugin.Configured || p.Name != "" && (plugin.Kind == abi.KindEngine || plugin.Kind == abi.KindExtractor):
 		return "in use"
@@ -91,7 +91,7 @@ func pluginShowCommand(a *app) *cobra.Command {
 		var lines []string
 		for _, field := range [][2]string{
 			{"Package", p.Name + " " + p.Version}, {"Folder", p.Dir}, {"Source", pin.Source}, {"Commit", pin.Commit}, {"Hash", p.Hash},
-			{"Plugins", manage.Declares(p.Plugins)}, {"Problems", strings.Join(entry.Issues, "; ")}, {"Flags", permit.Flags(p.Grant.Permissions)},
+			{"Plugins", manage.Declares(p.Plugins)}, {"Problems", strings.Join(entry.Issues, "; ")}, {"Flags", policy.Flags(p.Grant.Permissions)},
 		} {
 			if field[1] != "" {
 				lines = append(lines, strings.TrimSpace(fmt.Sprintf("%-9s %s", field[0]+":", term.Line(field[1]))))
@@ -101,9 +101,9 @@ func pluginShowCommand(a *app) *cobra.Command {
 			lines = append(lines, "It is disabled.")
 		}
 		lines = append(lines, "It can:", manage.Describe(p.Grant, p.Grant, plugins))
-		if more := p.Ungranted(); !permit.IsEmptyGrant(more) {
-			lines = append(lines, "It asks, and is not granted, to:", manage.Describe(more, permit.MergeGrants(p.Grant, more), plugins),
-				"To grant that, run: grotto plugin grant "+permit.Quote(p.Name))
+		if more := p.Ungranted(); !policy.IsEmptyGrant(more) {
+			lines = append(lines, "It asks, and is not granted, to:", manage.Describe(more, policy.MergeGrants(p.Grant, more), plugins),
+				"To grant that, run: grotto plugin grant "+policy.Quote(p.Name))
 		}
 		return a.console.Result(strings.Join(lines, "\n"))
 	})

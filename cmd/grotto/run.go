@@ -12,10 +12,10 @@ import (
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/builtin"
-	"github.com/grotto-run/grotto/internal/batch"
-	"github.com/grotto-run/grotto/internal/manage"
-	"github.com/grotto-run/grotto/internal/page"
-	"github.com/grotto-run/grotto/internal/permit"
+	"github.com/grotto-run/grotto/internal/cli/batch"
+	"github.com/grotto-run/grotto/internal/content/page"
+	"github.com/grotto-run/grotto/internal/local/manage"
+	"github.com/grotto-run/grotto/internal/policy"
 	"github.com/grotto-run/grotto/runtime"
 )
 
@@ -63,10 +63,10 @@ func runCommand(a *app) *cobra.Command {
 func (a *app) sameCommandWith(missing abi.Permissions) string {
 	words := []string{"grotto"}
 	for _, arg := range a.args {
-		words = append(words, permit.Quote(arg))
+		words = append(words, policy.Quote(arg))
 	}
 	end := slices.Index(append(words, "--"), "--")
-	return strings.Join(slices.Insert(words, end, permit.Flags(missing)), " ")
+	return strings.Join(slices.Insert(words, end, policy.Flags(missing)), " ")
 }
 
 func isURL(arg string) bool {

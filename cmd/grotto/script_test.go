@@ -14,7 +14,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/object"
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/grotto-run/grotto/internal/term"
+	"github.com/grotto-run/grotto/internal/cli/term"
 	"github.com/grotto-run/grotto/internal/testenv"
 )
 

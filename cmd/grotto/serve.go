@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/account"
-	"github.com/grotto-run/grotto/internal/home"
-	"github.com/grotto-run/grotto/internal/permit"
-	"github.com/grotto-run/grotto/internal/server"
+	"github.com/grotto-run/grotto/internal/hosting/account"
+	"github.com/grotto-run/grotto/internal/hosting/server"
+	"github.com/grotto-run/grotto/internal/local/home"
+	"github.com/grotto-run/grotto/internal/policy"
 	"github.com/grotto-run/grotto/runtime"
 )
 
@@ -84,7 +84,7 @@ func (a *app) ownAccount(token string, concurrency int) *account.Own {
 		Load: func(ctx context.Context) (*home.State, error) { return a.home.Load(ctx, a.policyFiles) },
 		Engine: func(state *home.State) runtime.Options {
 			options := a.options(state)
-			options.Config.Limits = permit.Override(options.Config.Limits, a.limits)
+			options.Config.Limits = policy.Override(options.Config.Limits, a.limits)
 			return options
 		},
 		Log: a.audit, Token: token, Concurrency: concurrency,

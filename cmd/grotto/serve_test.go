@@ -19,7 +19,7 @@ import (
 	"testing"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/auditlog"
+	"github.com/grotto-run/grotto/internal/local/auditlog"
 	"github.com/grotto-run/grotto/internal/pack"
 	"github.com/grotto-run/grotto/internal/reply"
 	"github.com/grotto-run/grotto/internal/testenv"

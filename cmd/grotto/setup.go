@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/agents"
-	"github.com/grotto-run/grotto/internal/jsonfile"
-	"github.com/grotto-run/grotto/internal/term"
+	"github.com/grotto-run/grotto/internal/base/jsonfile"
+	"github.com/grotto-run/grotto/internal/cli/agents"
+	"github.com/grotto-run/grotto/internal/cli/term"
 )
 
 func setupCommand(a *app) *cobra.Command {

@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/home"
-	"github.com/grotto-run/grotto/internal/store"
+	"github.com/grotto-run/grotto/internal/hosting/store"
+	"github.com/grotto-run/grotto/internal/local/home"
 )
 
 func tenantCommand(a *app) *cobra.Command {

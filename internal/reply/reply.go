@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/view"
+	"github.com/grotto-run/grotto/internal/content/view"
 	"github.com/grotto-run/grotto/runtime"
 )
 

@@ -7,22 +7,36 @@ import (
 	"testing"
 )
 
-// layers lists the packages from the top down. A name stands for those inside it too, and may import only names of lower layers.
+// layers lists the folders from the top down. A folder stands for the packages inside it too.
+// A package may import those of its own folder, and those of lower layers.
 var layers = [][]string{
 	{"cmd", "examples", "internal/tools"},
-	{"internal/server", "internal/manage", "internal/scaffold", "internal/agents"},
-	{"internal/account", "internal/reply"},
-	{"internal/home", "internal/store", "internal/source"},
+	{"internal/hosting"},
+	{"internal/local"},
+	{"internal/cli", "internal/reply"},
+	{"internal/job"},
 	{"runtime"},
 	{"sandbox", "builtin"},
-	{"internal"},
+	{"internal/content", "internal/advice", "internal/hostfn"},
+	{"internal/policy", "internal/pack"},
+	{"internal/kind", "internal/meter"},
+	{"internal/base", "internal/testenv"},
 	{"abi"},
 }
 
-func layerOf(path string) (layer int, name string) {
-	for layer, names := range layers {
-		if i := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(path+"/", name+"/") }); i >= 0 {
-			return layer, names[i]
+// pure lists the folders that do no I/O of their own, and ioPackages what they therefore may not import.
+var (
+	pure       = []string{"internal/policy", "internal/advice", "internal/kind", "sandbox"}
+	ioPackages = []string{"net/http", "os/exec"}
+)
+
+// layerOf returns the layer and the folder of a package, or -1 if it has none.
+func layerOf(path string) (layer int, folder string) {
+	for layer, folders := range layers {
+		for _, folder := range folders {
+			if strings.HasPrefix(path+"/", folder+"/") {
+				return layer, folder
+			}
 		}
 	}
 	return -1, ""
@@ -30,21 +44,27 @@ func layerOf(path string) (layer int, name string) {
 
 func TestImportsPointOneWay(t *testing.T) {
 	const module = "github.com/grotto-run/grotto/"
-	listing, err := exec.Command("go", "list", "-f", "{{.ImportPath}} {{join .Imports \" \"}}", module+"...").Output()
+	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output()
 	OK(t, err)
 	Holds(t, string(listing), module+"sandbox")
 	for line := range strings.Lines(string(listing)) {
 		paths := strings.Fields(line)
 		from := strings.TrimPrefix(paths[0], module)
-		fromLayer, fromName := layerOf(from)
+		fromLayer, fromFolder := layerOf(from)
+		if fromLayer < 0 {
+			t.Errorf("%s is in no layer: move it into a folder of layers, or add it there", from)
+		}
 		for _, path := range paths[1:] {
 			to, isOurs := strings.CutPrefix(path, module)
-			toLayer, toName := layerOf(to)
+			toLayer, toFolder := layerOf(to)
 			switch {
-			case isOurs && (toLayer < fromLayer || toLayer == fromLayer && toName != fromName),
-				to == "internal/testenv" && fromName != "internal/tools",
-				fromName == "sandbox" && (path == "net" || path == "net/http" || path == "os/exec"):
-				t.Errorf("%s may not import %s", from, to)
+			case isOurs && toLayer <= fromLayer && toFolder != fromFolder:
+				t.Errorf("%s may not import %s, which is not in a lower layer", from, to)
+			case to == "internal/testenv" && fromFolder != "internal/tools":
+				t.Errorf("%s may import %s only in its tests", from, to)
+			case slices.Contains(pure, fromFolder) && slices.Contains(ioPackages, path),
+				fromFolder == "sandbox" && path == "net":
+				t.Errorf("%s does no I/O, so it may not import %s", from, path)
 			}
 		}
 	}

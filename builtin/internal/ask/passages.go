@@ -7,10 +7,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/grotto-run/grotto/internal/dom"
-	"github.com/grotto-run/grotto/internal/host"
-	"github.com/grotto-run/grotto/internal/markdown"
-	"github.com/grotto-run/grotto/internal/rank"
+	"github.com/grotto-run/grotto/internal/content/dom"
+	"github.com/grotto-run/grotto/internal/content/markdown"
+	"github.com/grotto-run/grotto/internal/content/rank"
+	"github.com/grotto-run/grotto/internal/meter"
 )
 
 const (
@@ -31,7 +31,7 @@ type passage struct {
 
 // rankPassages splits a page and returns its passages, the most relevant first.
 func rankPassages(ctx context.Context, page, question string) ([]passage, error) {
-	return host.Compute(ctx, func(payer host.Payer) ([]passage, error) {
+	return meter.Compute(ctx, func(payer meter.Meter) ([]passage, error) {
 		passages, err := split(page, payer)
 		pacer := dom.NewPacer(payer.Check)
 		documents := func(yield func([]rank.Field) bool) {
@@ -49,7 +49,7 @@ func rankPassages(ctx context.Context, page, question string) ([]passage, error)
 	})
 }
 
-func split(page string, payer host.Payer) (passages []passage, err error) {
+func split(page string, payer meter.Meter) (passages []passage, err error) {
 	var titles [7]string
 	var heading, trail string
 	for block := range markdown.Blocks(page) {

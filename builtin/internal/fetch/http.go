@@ -11,8 +11,8 @@ import (
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/builtin/internal/parse"
 	"github.com/grotto-run/grotto/builtin/internal/service"
-	"github.com/grotto-run/grotto/internal/page"
-	"github.com/grotto-run/grotto/internal/permit"
+	"github.com/grotto-run/grotto/internal/content/page"
+	"github.com/grotto-run/grotto/internal/policy"
 )
 
 // Default names the fetch plugin that needs no service.
@@ -37,7 +37,7 @@ func Plugins() []abi.Builtin {
 }
 
 func direct(ctx context.Context, host abi.Host, in abi.Input) (abi.Output, error) {
-	target, err := permit.ParseTarget(http.MethodGet, in.URL, "")
+	target, err := policy.ParseTarget(http.MethodGet, in.URL, "")
 	if err != nil {
 		return abi.Output{}, err
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/builtin/internal/service"
-	"github.com/grotto-run/grotto/internal/page"
+	"github.com/grotto-run/grotto/internal/content/page"
 )
 
 var crawl4AIService = service.Service{

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/page"
+	"github.com/grotto-run/grotto/internal/content/page"
 )
 
 // Default names the parse plugin.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/builtin/internal/service"
-	"github.com/grotto-run/grotto/internal/dom"
-	"github.com/grotto-run/grotto/internal/host"
+	"github.com/grotto-run/grotto/internal/content/dom"
+	"github.com/grotto-run/grotto/internal/meter"
 )
 
 // duckDuckGo reads the page that it serves to browsers without JavaScript, since it has no API.
@@ -29,7 +29,7 @@ func duckDuckGo(ctx context.Context, q query) (found []abi.SearchResult, err err
 		return nil, err
 	}
 	source := string(reply.Body)
-	root, err := host.Compute(ctx, func(payer host.Payer) (*html.Node, error) { return dom.Parse(source, payer) })
+	root, err := meter.Compute(ctx, func(payer meter.Meter) (*html.Node, error) { return dom.Parse(source, payer) })
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,7 @@ import (
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/builtin/internal/service"
-	"github.com/grotto-run/grotto/internal/results"
+	"github.com/grotto-run/grotto/internal/content/results"
 )
 
 // Default names the search plugin that asks every engine.

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/rank"
-	"github.com/grotto-run/grotto/internal/results"
+	"github.com/grotto-run/grotto/internal/content/rank"
+	"github.com/grotto-run/grotto/internal/content/results"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/builtin/internal/service"
-	"github.com/grotto-run/grotto/internal/results"
+	"github.com/grotto-run/grotto/internal/content/results"
 )
 
 func braveSearch(ctx context.Context, q query) (found []abi.SearchResult, err error) {

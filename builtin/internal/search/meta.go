@@ -13,7 +13,7 @@ import (
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/builtin/internal/service"
-	"github.com/grotto-run/grotto/internal/results"
+	"github.com/grotto-run/grotto/internal/content/results"
 )
 
 const (

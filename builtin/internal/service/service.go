@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/grotto-run/grotto/abi"
-	metered "github.com/grotto-run/grotto/internal/host"
-	"github.com/grotto-run/grotto/internal/permit"
+	"github.com/grotto-run/grotto/internal/meter"
+	"github.com/grotto-run/grotto/internal/policy"
 )
 
 const (
@@ -144,7 +144,7 @@ func (s Service) Do(ctx context.Context, host abi.Host, request Request) (Reply,
 
 func (s Service) send(ctx context.Context, host abi.Host, request Request) (Reply, error) {
 	base := s.base(host.Variable)
-	if _, err := permit.ParseTarget("", base, ""); err != nil {
+	if _, err := policy.ParseTarget("", base, ""); err != nil {
 		return Reply{}, fmt.Errorf("%s: %w", s.BaseVariable, err)
 	}
 	method, body := http.MethodGet, []byte(nil)
@@ -185,7 +185,7 @@ func (s Service) send(ctx context.Context, host abi.Host, request Request) (Repl
 		return Reply{}, s.Failf("error", "its reply is larger than the limit of %d MiB", limit>>20)
 	}
 	if err == nil {
-		err = metered.WorkerOf(ctx).Hold(itemBytes * (bytes.Count(data, []byte(",")) + bytes.Count(data, []byte("<"))))
+		err = meter.Of(ctx).Hold(itemBytes * (bytes.Count(data, []byte(",")) + bytes.Count(data, []byte("<"))))
 	}
 	return Reply{resp.StatusCode, resp.Header, data}, err
 }

@@ -12,14 +12,15 @@ import (
 	"slices"
 	"time"
 
-	"github.com/grotto-run/grotto/internal/page"
+	"github.com/grotto-run/grotto/internal/content/page"
+	"github.com/grotto-run/grotto/internal/content/view"
+	"github.com/grotto-run/grotto/internal/meter"
 	"github.com/grotto-run/grotto/internal/testenv"
 	"github.com/grotto-run/grotto/internal/tools/labelled"
-	"github.com/grotto-run/grotto/internal/view"
 )
 
 func main() {
-	refit := flag.Bool("train", false, "fit the trees to all the pages, and write them to internal/extract")
+	refit := flag.Bool("train", false, "fit the trees to all the pages, and write them to internal/content/extract")
 	quick := flag.Bool("quick", false, "leave out the cross-validation, which takes minutes")
 	flag.Parse()
 	log.SetFlags(0)
@@ -50,7 +51,7 @@ func main() {
 
 // plainText returns what parse --format text prints. A page that it refuses scores nothing.
 func plainText(p labelled.Page) string {
-	read, err := page.FromHTML(context.Background(), p.HTML, p.URL)
+	read, err := page.FromHTML(meter.Unlimited(context.Background()), p.HTML, p.URL)
 	if err != nil {
 		return ""
 	}

@@ -8,12 +8,12 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/grotto-run/grotto/internal/batch"
-	"github.com/grotto-run/grotto/internal/boost"
-	"github.com/grotto-run/grotto/internal/dom"
-	"github.com/grotto-run/grotto/internal/extract"
-	"github.com/grotto-run/grotto/internal/host"
-	"github.com/grotto-run/grotto/internal/markdown"
+	"github.com/grotto-run/grotto/internal/cli/batch"
+	"github.com/grotto-run/grotto/internal/content/boost"
+	"github.com/grotto-run/grotto/internal/content/dom"
+	"github.com/grotto-run/grotto/internal/content/extract"
+	"github.com/grotto-run/grotto/internal/content/markdown"
+	"github.com/grotto-run/grotto/internal/meter"
 	"github.com/grotto-run/grotto/internal/tools/labelled"
 )
 
@@ -41,7 +41,7 @@ type lesson struct {
 	examples []boost.Example
 }
 
-var nobody = host.WorkerOf(context.Background())
+var nobody = meter.Of(meter.Unlimited(context.Background()))
 
 func layoutOf(p labelled.Page) *extract.Layout {
 	doc, err := dom.Parse(p.HTML, nobody)

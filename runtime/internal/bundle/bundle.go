@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/child"
+	"github.com/grotto-run/grotto/internal/base/child"
 	"github.com/grotto-run/grotto/internal/pack"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/jsonfile"
+	"github.com/grotto-run/grotto/internal/base/jsonfile"
 	"github.com/grotto-run/grotto/internal/pack"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/jsonfile"
+	"github.com/grotto-run/grotto/internal/base/jsonfile"
 	"github.com/grotto-run/grotto/internal/pack"
 )
 

@@ -6,7 +6,8 @@ import (
 	"io"
 	"sync/atomic"
 
-	"github.com/grotto-run/grotto/internal/host"
+	"github.com/grotto-run/grotto/internal/hostfn"
+	"github.com/grotto-run/grotto/internal/meter"
 )
 
 // chunkBytes is the most that one read takes from a body.
@@ -28,13 +29,13 @@ type exchanges map[int]*exchange
 
 type exchangesKey struct{}
 
-func exchangesOf(call host.Call) exchanges {
+func exchangesOf(call hostfn.Call) exchanges {
 	return call.State(exchangesKey{}, func() any { return exchanges{} }).(exchanges)
 }
 
-func (all exchanges) open(call host.Call, id, bytes int) (*exchange, error) {
+func (all exchanges) open(call hostfn.Call, id, bytes int) (*exchange, error) {
 	if all[id] != nil {
-		return nil, host.Throw("TypeError", "request %d is already open", id)
+		return nil, hostfn.Throw("TypeError", "request %d is already open", id)
 	}
 	if err := call.Hold(bytes); err != nil {
 		return nil, err
@@ -53,9 +54,9 @@ func (e *exchange) receive(body io.ReadCloser) {
 // step returns work as an Async, unless an earlier step is still running.
 func (e *exchange) step(work func() (any, error)) (any, error) {
 	if !e.busy.CompareAndSwap(false, true) {
-		return nil, host.Throw("TypeError", "the response is already being read")
+		return nil, hostfn.Throw("TypeError", "the response is already being read")
 	}
-	return host.Async(func(ctx context.Context) (any, error) {
+	return hostfn.Async(func(ctx context.Context) (any, error) {
 		defer e.busy.Store(false)
 		defer context.AfterFunc(ctx, e.cancel)()
 		return work()
@@ -63,7 +64,7 @@ func (e *exchange) step(work func() (any, error)) (any, error) {
 }
 
 // readStep returns a step that reads the body of the exchange that args name.
-func readStep(call host.Call, args host.Args, work func(body io.Reader) (any, error)) (any, error) {
+func readStep(call hostfn.Call, args hostfn.Args, work func(body io.Reader) (any, error)) (any, error) {
 	exchange := exchangesOf(call)[args.Int(0)]
 	if exchange == nil {
 		return nil, errNoResponse()
@@ -76,10 +77,10 @@ func readStep(call host.Call, args host.Args, work func(body io.Reader) (any, er
 	})
 }
 
-func errNoResponse() error { return host.Throw("TypeError", "there is no such response") }
+func errNoResponse() error { return hostfn.Throw("TypeError", "there is no such response") }
 
 // read(id) promises the next bytes of a body as they arrive, or nil at its end.
-func read(call host.Call, args host.Args) (any, error) {
+func read(call hostfn.Call, args hostfn.Args) (any, error) {
 	return readStep(call, args, func(body io.Reader) (any, error) {
 		chunk := make([]byte, chunkBytes)
 		size, err := io.ReadAtLeast(body, chunk, 1)
@@ -92,16 +93,16 @@ func read(call host.Call, args host.Args) (any, error) {
 
 // rest(id) promises all that is left of a body, which saves the guest a turn of
 // its event loop and a copy for each chunk.
-func rest(call host.Call, args host.Args) (any, error) {
+func rest(call hostfn.Call, args hostfn.Args) (any, error) {
 	return readStep(call, args, func(body io.Reader) (any, error) {
-		charged := &host.ChargedReader{Source: body, Payer: call, Copies: 1}
+		charged := &meter.ChargedReader{Source: body, Meter: call, Copies: 1}
 		defer func() { call.Release(charged.Held) }()
 		return io.ReadAll(charged)
 	})
 }
 
 // closeExchange(id) ends an exchange, finished or not.
-func closeExchange(call host.Call, args host.Args) (any, error) {
+func closeExchange(call hostfn.Call, args hostfn.Args) (any, error) {
 	all, id := exchangesOf(call), args.Int(0)
 	if exchange := all[id]; exchange != nil {
 		delete(all, id)

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/grotto-run/grotto/internal/host"
+	"github.com/grotto-run/grotto/internal/hostfn"
 )
 
 const (
@@ -32,8 +32,8 @@ const (
 // aborts or the call ends. redirect is "follow", "manual" or "error". The
 // response's Request is the last one sent, and its Request.Response is not nil
 // if a redirect led to it, as with [http.Client].
-func Funcs(do func(call host.Call, req *http.Request, redirect string) (*http.Response, error)) map[string]host.Func {
-	return map[string]host.Func{
+func Funcs(do func(call hostfn.Call, req *http.Request, redirect string) (*http.Response, error)) map[string]hostfn.Func {
+	return map[string]hostfn.Func{
 		"fetch.send":  sender(do).send,
 		"fetch.read":  read,
 		"fetch.rest":  rest,
@@ -41,7 +41,7 @@ func Funcs(do func(call host.Call, req *http.Request, redirect string) (*http.Re
 	}
 }
 
-type sender func(call host.Call, req *http.Request, redirect string) (*http.Response, error)
+type sender func(call hostfn.Call, req *http.Request, redirect string) (*http.Response, error)
 
 // In both heads, a character of a header stands for one byte.
 type (
@@ -62,18 +62,18 @@ type (
 
 // send(id, head, body) opens an exchange under an id of the guest's choosing, so
 // that it can be closed at any time, and promises the head of the response.
-func (do sender) send(call host.Call, args host.Args) (any, error) {
+func (do sender) send(call hostfn.Call, args hostfn.Args) (any, error) {
 	id, message, body := args.Int(0), args.String(1), args.Bytes(2)
 	if len(message) > maxHeadBytes {
-		return nil, host.Throw("TypeError", "the URL and headers are longer than %d KiB", maxHeadBytes>>10)
+		return nil, hostfn.Throw("TypeError", "the URL and headers are longer than %d KiB", maxHeadBytes>>10)
 	}
 	var head requestHead
 	if err := json.Unmarshal([]byte(message), &head); err != nil {
-		return nil, host.Throw("TypeError", "malformed request: %.200s", err)
+		return nil, hostfn.Throw("TypeError", "malformed request: %.200s", err)
 	}
 	req, err := head.request(body)
 	if err != nil {
-		return nil, host.Throw("TypeError", "%.200s", err)
+		return nil, hostfn.Throw("TypeError", "%.200s", err)
 	}
 	exchange, err := exchangesOf(call).open(call, id, exchangeBytes+len(message)+len(body))
 	if err != nil {
@@ -92,7 +92,7 @@ func (do sender) send(call host.Call, args host.Args) (any, error) {
 
 func (h requestHead) request(body []byte) (*http.Request, error) {
 	if h.Redirect != "follow" && h.Redirect != "manual" && h.Redirect != "error" {
-		return nil, host.Throw("TypeError", "unknown redirect mode %q", h.Redirect)
+		return nil, hostfn.Throw("TypeError", "unknown redirect mode %q", h.Redirect)
 	}
 	req, err := http.NewRequestWithContext(context.Background(), h.Method, h.URL, bytes.NewReader(body))
 	if err != nil {
@@ -101,7 +101,7 @@ func (h requestHead) request(body []byte) (*http.Request, error) {
 	for _, header := range h.Headers {
 		name, value := header[0], narrow(header[1])
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-			return nil, host.Throw("TypeError", "invalid header %q", name)
+			return nil, hostfn.Throw("TypeError", "invalid header %q", name)
 		}
 		req.Header.Add(name, value)
 	}

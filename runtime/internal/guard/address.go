@@ -7,23 +7,23 @@ import (
 
 	"code.dny.dev/ssrf"
 
-	"github.com/grotto-run/grotto/internal/permit"
+	"github.com/grotto-run/grotto/internal/policy"
 )
 
 // classify returns the reach that an address needs, and Nowhere if none will do.
-func classify(address netip.Addr) permit.Reach {
+func classify(address netip.Addr) policy.Reach {
 	address = address.Unmap()
 	within := func(prefix netip.Prefix) bool { return prefix.Contains(address) }
 	switch {
 	case address.Zone() != "" || isMetadata(address):
-		return permit.Nowhere
+		return policy.Nowhere
 	case address.IsLoopback() || address.IsPrivate() || within(netip.MustParsePrefix("100.64.0.0/10")):
-		return permit.Private
+		return policy.Private
 	case address.Is4() && !slices.ContainsFunc(ssrf.IPv4DeniedPrefixes, within),
 		within(ssrf.IPv6GlobalUnicast) && !slices.ContainsFunc(ssrf.IPv6DeniedPrefixes, within):
-		return permit.Public
+		return policy.Public
 	}
-	return permit.Nowhere
+	return policy.Nowhere
 }
 
 // isMetadata knows the clouds' metadata services that lie outside link-local ranges.
@@ -34,13 +34,13 @@ func isMetadata(address netip.Addr) bool {
 
 // guessReach returns the reach that a host seems to need. It asks no name
 // server, since a question about a denied name would itself carry data out.
-func guessReach(host string) permit.Reach {
+func guessReach(host string) policy.Reach {
 	if address, err := netip.ParseAddr(host); err == nil {
 		return classify(address)
 	}
 	suffix := host[strings.LastIndex(host, ".")+1:]
 	if suffix == host || slices.Contains([]string{"localhost", "local", "internal", "lan", "corp", "home", "intranet"}, suffix) {
-		return permit.Private
+		return policy.Private
 	}
-	return permit.Public
+	return policy.Public
 }

@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/permit"
+	"github.com/grotto-run/grotto/internal/policy"
 )
 
 // dialTimeout is how long an address has to answer, if there is another to try.
@@ -32,7 +32,7 @@ type pools struct {
 // An addressError says that a host has no address that may be dialled.
 type addressError struct {
 	// needs is Private if a lan rule would do, and otherwise Nowhere.
-	needs permit.Reach
+	needs policy.Reach
 }
 
 func (addressError) Error() string { return "the address is not allowed" }
@@ -50,7 +50,7 @@ func (g *Guard) makePools() error {
 			return abi.Errorf(abi.CodeInvalidInput, "the config's caFile, %s, holds no PEM certificate", config.CAFile)
 		}
 	}
-	pool := func(class permit.Reach) *http.Transport {
+	pool := func(class policy.Reach) *http.Transport {
 		return &http.Transport{
 			DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
 				return g.dial(ctx, address, func(ip netip.Addr) bool { return classify(ip) == class })
@@ -60,7 +60,7 @@ func (g *Guard) makePools() error {
 			MaxIdleConns: 32, MaxIdleConnsPerHost: maxAtOnce, IdleConnTimeout: 30 * time.Second,
 		}
 	}
-	g.public, g.private = pool(permit.Public), pool(permit.Private)
+	g.public, g.private = pool(policy.Public), pool(policy.Private)
 	if config.Proxy == "" {
 		return nil
 	}
@@ -98,7 +98,7 @@ func (g *Guard) resolve(ctx context.Context, host string) ([]netip.Addr, error) 
 // isPrivate reports whether a host has a private address. One that cannot be resolved has none.
 func (g *Guard) isPrivate(ctx context.Context, host string) bool {
 	addresses, _ := g.resolve(ctx, host)
-	return slices.ContainsFunc(addresses, func(ip netip.Addr) bool { return classify(ip) == permit.Private })
+	return slices.ContainsFunc(addresses, func(ip netip.Addr) bool { return classify(ip) == policy.Private })
 }
 
 // dial resolves a host once, and dials only the very addresses that it has judged.
@@ -120,8 +120,8 @@ func (g *Guard) dial(ctx context.Context, hostPort string, allowed func(netip.Ad
 	var failure error
 	for i, address := range addresses {
 		if !allowed(address) {
-			if classify(address) == permit.Private {
-				refused.needs = permit.Private
+			if classify(address) == policy.Private {
+				refused.needs = policy.Private
 			}
 			continue
 		}
@@ -140,15 +140,15 @@ func (g *Guard) dial(ctx context.Context, hostPort string, allowed func(netip.Ad
 }
 
 // roundTrip sends one request to an address of the given class.
-func (g *Guard) roundTrip(req *http.Request, class permit.Reach) (*http.Response, error) {
-	if class == permit.Private {
+func (g *Guard) roundTrip(req *http.Request, class policy.Reach) (*http.Response, error) {
+	if class == policy.Private {
 		return g.private.RoundTrip(req)
 	}
 	if g.proxied {
 		// The proxy resolves the name again, so only it can stop an answer that changes.
 		addresses, _ := g.resolve(req.Context(), req.URL.Hostname())
 		for _, address := range addresses {
-			if needs := classify(address); needs != permit.Public {
+			if needs := classify(address); needs != policy.Public {
 				return nil, addressError{needs}
 			}
 		}

@@ -13,7 +13,7 @@ import (
 	"sync"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/permit"
+	"github.com/grotto-run/grotto/internal/policy"
 )
 
 // The limits on one call, with all the calls that it leads to.
@@ -41,9 +41,9 @@ type Options struct {
 // A Guard is safe for concurrent use.
 type Guard struct {
 	options Options
-	ceiling permit.Intersection
+	ceiling policy.Intersection
 	// remoteLAN is the private pages that a remote client may ask for.
-	remoteLAN permit.Network
+	remoteLAN policy.Network
 	pools
 }
 
@@ -51,8 +51,8 @@ type Guard struct {
 func New(options Options) (*Guard, error) {
 	g := &Guard{
 		options:   options,
-		ceiling:   permit.Ceiling(options.Policies),
-		remoteLAN: permit.NetworkOf(abi.Permissions{LAN: options.Config.LAN}),
+		ceiling:   policy.Ceiling(options.Policies),
+		remoteLAN: policy.NetworkOf(abi.Permissions{LAN: options.Config.LAN}),
 	}
 	if err := g.makePools(); err != nil {
 		return nil, err
@@ -67,7 +67,7 @@ func (g *Guard) Variable(name string) string {
 }
 
 func (g *Guard) lookup(name string) (string, bool) {
-	if permit.CheckVariable(name) != nil {
+	if policy.CheckVariable(name) != nil {
 		return "", false
 	}
 	for _, variable := range slices.Backward(g.options.Config.Variables) {
@@ -89,10 +89,10 @@ func (g *Guard) Limits(kind abi.Kind, granted, asked abi.Limits) abi.Limits {
 		limits.TimeoutMs = 120_000
 	}
 	for _, later := range [...]abi.Limits{g.options.Config.Limits, granted, asked} {
-		limits = permit.Override(limits, later)
+		limits = policy.Override(limits, later)
 	}
-	for _, policy := range g.options.Policies {
-		limits = permit.Cap(limits, policy.Limits)
+	for _, ceiling := range g.options.Policies {
+		limits = policy.Cap(limits, ceiling.Limits)
 	}
 	return limits
 }
@@ -104,16 +104,16 @@ type Actor struct {
 	Grant abi.Grant
 
 	once    sync.Once
-	network permit.Network
+	network policy.Network
 }
 
 func (a *Actor) isBuiltin() bool { return a.Package == "" }
 
 // own returns the network of the actor's own grant.
-func (a *Actor) own() permit.Network {
+func (a *Actor) own() policy.Network {
 	a.once.Do(func() {
 		if a.Kind != abi.KindExtractor {
-			a.network = permit.NetworkOf(a.Grant.Permissions)
+			a.network = policy.NetworkOf(a.Grant.Permissions)
 		}
 	})
 	return a.network
@@ -123,9 +123,9 @@ func (a *Actor) own() permit.Network {
 func (a *Actor) lendsTo(callee *Actor) bool {
 	return a.isBuiltin() || slices.ContainsFunc(a.Grant.Permissions.Call, func(entry string) bool {
 		if bound, ok := a.Grant.Callees[entry]; ok {
-			return bound == permit.CalleeOf(callee.PluginInfo)
+			return bound == policy.CalleeOf(callee.PluginInfo)
 		}
-		_, named := permit.Named(entry, []abi.PluginInfo{callee.PluginInfo})
+		_, named := policy.Named(entry, []abi.PluginInfo{callee.PluginInfo})
 		return named
 	})
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/permit"
+	"github.com/grotto-run/grotto/internal/policy"
 )
 
 // maxAdvice bounds each list of a lesson, which someone must be able to read.
@@ -38,7 +38,7 @@ func (s *Session) amend(actor *Actor, change func(*Lesson)) {
 func (s *Session) learn(actor *Actor, missing abi.Permissions) {
 	s.amend(actor, func(lesson *Lesson) {
 		if known := lesson.Missing; len(known.Net)+len(known.LAN)+len(known.Secrets)+len(known.Call) < maxAdvice {
-			lesson.Missing = permit.Merge(known, missing)
+			lesson.Missing = policy.Merge(known, missing)
 		}
 	})
 }
@@ -60,20 +60,20 @@ func (s *Scope) learnCalls() {
 }
 
 // learnReach notes, for each package in the chain that lacks it, the rule for a request.
-func (s *Scope) learnReach(target permit.Target, needs permit.Reach) {
+func (s *Scope) learnReach(target policy.Target, needs policy.Reach) {
 	rule := target.Origin()
 	if s.session.start.Learn == nil {
 		rule += target.Path
 	}
 	// A path that no rule can hold, or that no rule with a path allows, needs the whole host.
 	for _, text := range []string{target.Method + " " + rule, target.Method + " " + target.Origin(), target.Origin()} {
-		if parsed, err := permit.ParseRule(text, false); err == nil && parsed.Allows(target) && len(text) < 300 {
+		if parsed, err := policy.ParseRule(text, false); err == nil && parsed.Allows(target) && len(text) < 300 {
 			rule = text
 			break
 		}
 	}
 	missing := abi.Permissions{Net: []string{rule}}
-	if needs == permit.Private {
+	if needs == policy.Private {
 		missing = abi.Permissions{LAN: []string{rule}}
 	}
 	for _, actor := range append(slices.Clip(s.narrowers), s.actor) {

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/permit"
+	"github.com/grotto-run/grotto/internal/policy"
 )
 
 const userAgent = "grotto (+https://github.com/grotto-run/grotto)"
@@ -20,7 +20,7 @@ const userAgent = "grotto (+https://github.com/grotto-run/grotto)"
 // An exchange is a request, as it stands after the redirects so far. It holds placeholders, never values.
 type exchange struct {
 	ctx    context.Context
-	target permit.Target
+	target policy.Target
 	header http.Header
 	body   []byte
 	echoes *redactor
@@ -77,7 +77,7 @@ func (s *Scope) Do(call context.Context, req *http.Request, redirect string) (*h
 }
 
 func (s *Scope) prepare(req *http.Request) (*exchange, error) {
-	target, err := permit.ParseTarget(strings.ToUpper(cmp.Or(req.Method, http.MethodGet)), req.URL.String(), "")
+	target, err := policy.ParseTarget(strings.ToUpper(cmp.Or(req.Method, http.MethodGet)), req.URL.String(), "")
 	if err != nil {
 		return nil, s.deny(abi.Record{}, err.Error())
 	}
@@ -89,7 +89,7 @@ func (s *Scope) prepare(req *http.Request) (*exchange, error) {
 	for name, values := range req.Header {
 		switch name = http.CanonicalHeaderKey(name); {
 		case name == "Content-Length", name == "Connection" && slices.Contains([]string{"close", "keep-alive"}, strings.ToLower(strings.Join(values, ""))):
-		case permit.IsReservedHeader(name):
+		case policy.IsReservedHeader(name):
 			return nil, s.deny(recordOf(target), "a plugin may not set the header "+name[:min(64, len(name))])
 		default:
 			x.header[name] = append(x.header[name], values...)
@@ -121,9 +121,9 @@ func (s *Scope) send(x *exchange) (*http.Response, error) {
 	} else if misplaced != nil {
 		return nil, misplaced
 	}
-	class := permit.Public
-	if reach == permit.Private && !x.wasPublic && guard.isPrivate(x.ctx, target.Host) {
-		class = permit.Private
+	class := policy.Public
+	if reach == policy.Private && !x.wasPublic && guard.isPrivate(x.ctx, target.Host) {
+		class = policy.Private
 	}
 	req, err := http.NewRequestWithContext(x.ctx, target.Method, "", bytes.NewReader(x.body))
 	if err != nil {
@@ -148,25 +148,25 @@ func (s *Scope) send(x *exchange) (*http.Response, error) {
 		s.Record(record)
 		return nil, x.failure(err)
 	}
-	x.wasPublic = x.wasPublic || class == permit.Public
+	x.wasPublic = x.wasPublic || class == policy.Public
 	s.receive(resp, *x, record, began)
 	return resp, nil
 }
 
 // judge returns how far a hop may go, before any name is resolved.
-func (s *Scope) judge(x *exchange) (permit.Reach, error) {
+func (s *Scope) judge(x *exchange) (policy.Reach, error) {
 	target, guard := x.target, s.session.guard
 	needs := guessReach(target.Host)
 	if s.actor.Kind == abi.KindExtractor {
 		return 0, s.deny(recordOf(target), "an extractor has no network")
-	} else if needs == permit.Nowhere {
+	} else if needs == policy.Nowhere {
 		return 0, s.denyAddress(x, needs)
 	}
 	ceiling := guard.ceiling.Reach(target)
-	if ceiling == permit.Nowhere {
+	if ceiling == policy.Nowhere {
 		return 0, s.deny(recordOf(target), "the administrator's policy does not allow it")
 	}
-	granted := permit.Intersection{s.actor.own()}
+	granted := policy.Intersection{s.actor.own()}
 	for _, caller := range s.narrowers {
 		granted = append(granted, caller.own())
 	}
@@ -174,13 +174,13 @@ func (s *Scope) judge(x *exchange) (permit.Reach, error) {
 	if x.forPage {
 		// The page's reach is the user's, but a private one goes to no package that could send it on.
 		mayBePrivate := !s.session.start.Remote || guard.remoteLAN.ListsHost(target)
-		if reach = max(reach, permit.Public); mayBePrivate && (!s.actor.canSendOut() || s.actor.own().ListsHost(target)) {
-			reach = permit.Private
+		if reach = max(reach, policy.Public); mayBePrivate && (!s.actor.canSendOut() || s.actor.own().ListsHost(target)) {
+			reach = policy.Private
 		}
 	}
-	if reach == permit.Nowhere {
+	if reach == policy.Nowhere {
 		s.learnReach(target, needs)
-		if s.actor.own().Reach(target) == permit.Nowhere {
+		if s.actor.own().Reach(target) == policy.Nowhere {
 			return 0, s.deny(recordOf(target), "it is not granted")
 		}
 		if len(s.actor.Grant.Permissions.Secrets) > 0 {
@@ -192,10 +192,10 @@ func (s *Scope) judge(x *exchange) (permit.Reach, error) {
 }
 
 // denyAddress refuses a hop for the address of its host.
-func (s *Scope) denyAddress(x *exchange, needs permit.Reach) error {
+func (s *Scope) denyAddress(x *exchange, needs policy.Reach) error {
 	record := recordOf(x.target)
 	switch {
-	case needs != permit.Private:
+	case needs != policy.Private:
 		return s.deny(record, "link-local, metadata and reserved addresses are never reached")
 	case x.wasPublic:
 		return s.deny(record, "a public URL may not redirect to a private address")
@@ -215,7 +215,7 @@ func (x *exchange) redirect(status int, location string) error {
 		method, x.body = http.MethodGet, nil
 		x.header.Del("Content-Type")
 	}
-	next, err := permit.ParseTarget(method, location, x.target.URL().String())
+	next, err := policy.ParseTarget(method, location, x.target.URL().String())
 	if err != nil {
 		return abi.Errorf(abi.CodePermissionDenied, "%s redirects to an %w", x.target.Origin(), err)
 	}

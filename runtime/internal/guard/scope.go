@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/permit"
+	"github.com/grotto-run/grotto/internal/policy"
 )
 
 // A Start says what a call is about.
@@ -27,7 +27,7 @@ type Session struct {
 	guard *Guard
 	ctx   context.Context
 	start Start
-	page  permit.Target
+	page  policy.Target
 
 	mu      sync.Mutex
 	lessons []*Lesson
@@ -40,7 +40,7 @@ func (g *Guard) Begin(ctx context.Context, start Start) (*Session, error) {
 		return session, nil
 	}
 	var err error
-	session.page, err = permit.ParseTarget(http.MethodGet, start.URL, "")
+	session.page, err = policy.ParseTarget(http.MethodGet, start.URL, "")
 	return session, err
 }
 
@@ -133,7 +133,7 @@ func (s *Scope) Admit(ctx context.Context, pageURL string) error {
 	if pageURL == "" || !s.actor.canSendOut() || s.session.start.Learn != nil {
 		return nil
 	}
-	page, err := permit.ParseTarget(http.MethodGet, pageURL, "")
+	page, err := policy.ParseTarget(http.MethodGet, pageURL, "")
 	if err != nil || s.actor.own().ListsHost(page) || !s.session.guard.isPrivate(ctx, page.Host) {
 		return nil
 	}
@@ -170,7 +170,7 @@ func (s *Scope) deny(record abi.Record, reason string) *abi.Error {
 	return abi.Errorf(abi.CodePermissionDenied, "permission denied for %s %s%.200s: %s", record.Method, record.Origin, record.Path, reason)
 }
 
-func recordOf(target permit.Target) abi.Record {
+func recordOf(target policy.Target) abi.Record {
 	const maxPathBytes = 1 << 10
 	return abi.Record{Method: target.Method, Origin: target.Origin(), Path: target.Path[:min(len(target.Path), maxPathBytes)]}
 }

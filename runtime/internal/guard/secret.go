@@ -14,7 +14,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/permit"
+	"github.com/grotto-run/grotto/internal/policy"
 )
 
 // A placeholder has only lower-case letters and digits, so no encoding of a URL,
@@ -36,7 +36,7 @@ type slot struct {
 
 // slotsOf lists the slots of a request. Basic credentials are listed decoded, and
 // setting them tells the redactor of their new spelling.
-func slotsOf(target permit.Target, header http.Header, fields []string, echoes *redactor) (slots []slot) {
+func slotsOf(target policy.Target, header http.Header, fields []string, echoes *redactor) (slots []slot) {
 	host := target.Authority()
 	if target.Scheme == "http" && target.Port == 80 {
 		host = target.Host
@@ -118,12 +118,12 @@ func (s *Scope) fill(x *exchange) (header http.Header, query string, used []stri
 }
 
 // misfit says why a secret may not go in a slot, or returns "" if it may.
-func (s *Scope) misfit(name string, slot slot, target permit.Target) string {
+func (s *Scope) misfit(name string, slot slot, target policy.Target) string {
 	granted, isGranted := s.actor.Grant.Permissions.Secrets[name]
 	if granted.Query == "" {
 		granted.Header = strings.ToLower(cmp.Or(granted.Header, "authorization"))
 	}
-	host, err := permit.ParseTarget("", target.Scheme+"://"+granted.Host, "")
+	host, err := policy.ParseTarget("", target.Scheme+"://"+granted.Host, "")
 	switch {
 	case !isGranted:
 		if slot.at.Header == "authorization" {
@@ -142,7 +142,7 @@ func (s *Scope) misfit(name string, slot slot, target permit.Target) string {
 			return "outside the query parameter " + granted.Query
 		}
 		return "outside the header " + granted.Header
-	case target.Scheme != "https" && s.actor.own().Reach(target) != permit.Private:
+	case target.Scheme != "https" && s.actor.own().Reach(target) != policy.Private:
 		return "over plain http to a host that is not under lan"
 	}
 	return ""

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/permit"
+	"github.com/grotto-run/grotto/internal/policy"
 )
 
 // maxRead bounds the names that are remembered as read.
@@ -16,7 +16,7 @@ const maxRead = 64
 
 // Env returns what a guest sees in process.env: a plain value, a secret's placeholder, or nothing.
 func (s *Scope) Env(name string) (string, bool) {
-	if permit.CheckVariable(name) != nil {
+	if policy.CheckVariable(name) != nil {
 		return "", false
 	}
 	s.NoteRead(name)

@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/net/html"
 
-	"github.com/grotto-run/grotto/internal/dom"
-	"github.com/grotto-run/grotto/internal/host"
-	"github.com/grotto-run/grotto/internal/markdown"
+	"github.com/grotto-run/grotto/internal/content/dom"
+	"github.com/grotto-run/grotto/internal/content/markdown"
+	"github.com/grotto-run/grotto/internal/hostfn"
 )
 
 // handleBytes is charged for each node that the guest is told of.
@@ -21,7 +21,7 @@ const handleBytes = 48
 
 // A forest is one call's trees.
 type forest struct {
-	call  host.Call
+	call  hostfn.Call
 	pacer dom.Pacer
 	// first is the handle of nodes[0]. It is random, so that a handle from the load names no node.
 	first     int
@@ -33,8 +33,8 @@ type forest struct {
 type forestKey struct{}
 
 // Funcs returns the functions that modules/html.js calls.
-func Funcs() map[string]host.Func {
-	return map[string]host.Func{
+func Funcs() map[string]hostfn.Func {
+	return map[string]hostfn.Func{
 		"html.parse":        parse,
 		"html.read":         onNode((*forest).read),
 		"html.relative":     onNode((*forest).relative),
@@ -49,7 +49,7 @@ func Funcs() map[string]host.Func {
 	}
 }
 
-func forestOf(call host.Call) *forest {
+func forestOf(call hostfn.Call) *forest {
 	return call.State(forestKey{}, func() any {
 		return &forest{
 			call: call, pacer: dom.NewPacer(call.Check), first: rand.IntN(1 << 30),
@@ -59,12 +59,12 @@ func forestOf(call host.Call) *forest {
 }
 
 // onNode adapts a function whose first argument is a node's handle.
-func onNode(work func(*forest, *html.Node, host.Args) (any, error)) host.Func {
-	return func(call host.Call, args host.Args) (any, error) {
+func onNode(work func(*forest, *html.Node, hostfn.Args) (any, error)) hostfn.Func {
+	return func(call hostfn.Call, args hostfn.Args) (any, error) {
 		f := forestOf(call)
 		index := args.Int(0) - f.first
 		if index < 0 || index >= len(f.nodes) {
-			return nil, host.Throw("TypeError", "the node is not from this call: call parseHTML inside the plugin's function, not as it loads")
+			return nil, hostfn.Throw("TypeError", "the node is not from this call: call parseHTML inside the plugin's function, not as it loads")
 		}
 		if err := f.pacer.Check(); err != nil {
 			return nil, err
@@ -73,7 +73,7 @@ func onNode(work func(*forest, *html.Node, host.Args) (any, error)) host.Func {
 	}
 }
 
-func parse(call host.Call, args host.Args) (any, error) {
+func parse(call hostfn.Call, args hostfn.Args) (any, error) {
 	root, err := dom.Parse(args.String(0), call)
 	if err != nil {
 		return nil, err
@@ -108,7 +108,7 @@ func (f *forest) many(nodes []*html.Node) (any, error) {
 	return packed, nil
 }
 
-func (f *forest) children(n *html.Node, args host.Args) (any, error) {
+func (f *forest) children(n *html.Node, args hostfn.Args) (any, error) {
 	nodes := slices.Collect(n.ChildNodes())
 	if onlyElements := args.Bool(0); onlyElements {
 		nodes = slices.DeleteFunc(nodes, func(child *html.Node) bool { return child.Type != html.ElementNode })
@@ -116,7 +116,7 @@ func (f *forest) children(n *html.Node, args host.Args) (any, error) {
 	return f.many(nodes)
 }
 
-func (f *forest) relative(n *html.Node, args host.Args) (any, error) {
+func (f *forest) relative(n *html.Node, args hostfn.Args) (any, error) {
 	name := args.String(0)
 	step := func(n *html.Node) *html.Node { return n.NextSibling }
 	if strings.HasPrefix(name, "last") || strings.HasPrefix(name, "previous") {
@@ -138,7 +138,7 @@ func (f *forest) relative(n *html.Node, args host.Args) (any, error) {
 	return f.one(n)
 }
 
-func attribute(_ *forest, n *html.Node, args host.Args) (any, error) {
+func attribute(_ *forest, n *html.Node, args hostfn.Args) (any, error) {
 	for _, attr := range n.Attr {
 		if strings.EqualFold(attributeName(attr), args.String(0)) {
 			return attr.Val, nil
@@ -155,7 +155,7 @@ func attributeName(attr html.Attribute) string {
 }
 
 // setAttribute(name, value) removes the attribute if there is no value.
-func (f *forest) setAttribute(n *html.Node, args host.Args) (any, error) {
+func (f *forest) setAttribute(n *html.Node, args hostfn.Args) (any, error) {
 	attr := html.Attribute{Key: strings.ToLower(args.String(0)), Val: args.String(1)}
 	index := slices.IndexFunc(n.Attr, func(old html.Attribute) bool { return old.Key == attr.Key })
 	switch removing := len(args) < 2 || args[1] == nil; {
@@ -169,14 +169,14 @@ func (f *forest) setAttribute(n *html.Node, args host.Args) (any, error) {
 	return nil, f.call.Hold(handleBytes + len(attr.Key) + len(attr.Val))
 }
 
-func remove(_ *forest, n *html.Node, _ host.Args) (any, error) {
+func remove(_ *forest, n *html.Node, _ hostfn.Args) (any, error) {
 	if n.Parent != nil {
 		n.Parent.RemoveChild(n)
 	}
 	return nil, nil
 }
 
-func (f *forest) markdown(n *html.Node, args host.Args) (any, error) {
+func (f *forest) markdown(n *html.Node, args hostfn.Args) (any, error) {
 	root := n
 	for root.Parent != nil {
 		root = root.Parent

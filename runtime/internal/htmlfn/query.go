@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/net/html"
 
-	"github.com/grotto-run/grotto/internal/host"
+	"github.com/grotto-run/grotto/internal/hostfn"
 )
 
 // A search matches selectors until the call's budget is spent, and then matches nothing.
@@ -16,11 +16,11 @@ type search struct {
 	err    error
 }
 
-func (f *forest) queryFirst(n *html.Node, args host.Args) (any, error) {
+func (f *forest) queryFirst(n *html.Node, args hostfn.Args) (any, error) {
 	return f.firstOf(n.Descendants(), n, args.String(0))
 }
 
-func (f *forest) closest(n *html.Node, args host.Args) (any, error) {
+func (f *forest) closest(n *html.Node, args hostfn.Args) (any, error) {
 	upwards := func(yield func(*html.Node) bool) {
 		for next := n; next != nil && yield(next); next = next.Parent {
 			continue
@@ -37,7 +37,7 @@ func (f *forest) firstOf(candidates iter.Seq[*html.Node], scope *html.Node, sele
 	return f.one(found[0])
 }
 
-func (f *forest) queryAll(n *html.Node, args host.Args) (any, error) {
+func (f *forest) queryAll(n *html.Node, args hostfn.Args) (any, error) {
 	found, err := f.find(n.Descendants(), n, args.String(0), -1)
 	if err != nil {
 		return nil, err

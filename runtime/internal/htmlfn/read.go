@@ -5,11 +5,11 @@ import (
 
 	"golang.org/x/net/html"
 
-	"github.com/grotto-run/grotto/internal/host"
+	"github.com/grotto-run/grotto/internal/hostfn"
 )
 
 // read(property) returns one of the DOM's plain properties.
-func (f *forest) read(n *html.Node, args host.Args) (any, error) {
+func (f *forest) read(n *html.Node, args hostfn.Args) (any, error) {
 	isElement := n.Type == html.ElementNode
 	switch property := args.String(0); {
 	case property == "textContent" || property == "innerHTML" || property == "outerHTML":

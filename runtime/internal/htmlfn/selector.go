@@ -7,7 +7,7 @@ import (
 
 	"github.com/andybalholm/cascadia"
 
-	"github.com/grotto-run/grotto/internal/host"
+	"github.com/grotto-run/grotto/internal/hostfn"
 )
 
 const (
@@ -44,11 +44,11 @@ func (f *forest) selector(text string) (selectorList, error) {
 		return list, nil
 	}
 	if len(text) > maxSelectorBytes {
-		return nil, host.Throw("SyntaxError", "a selector may have at most %d bytes", maxSelectorBytes)
+		return nil, hostfn.Throw("SyntaxError", "a selector may have at most %d bytes", maxSelectorBytes)
 	}
 	list, err := parseList(text, false)
 	if err != nil {
-		return nil, host.Throw("SyntaxError", "%.200q is not a valid selector: %.200s", text, err)
+		return nil, hostfn.Throw("SyntaxError", "%.200q is not a valid selector: %.200s", text, err)
 	}
 	if len(f.selectors) < maxSelectors {
 		f.selectors[text] = list

@@ -9,7 +9,7 @@ import (
 	"hash/crc32"
 	"os"
 
-	"github.com/grotto-run/grotto/internal/private"
+	"github.com/grotto-run/grotto/internal/base/userfile"
 )
 
 const (
@@ -44,7 +44,7 @@ type extent struct{ address, length, offset int }
 // be written, and otherwise in memory.
 func Capture(memory, note []byte, path string) (*Image, error) {
 	encoded := encode(memory, note)
-	if path != "" && private.WriteFile(path, encoded) == nil {
+	if path != "" && userfile.WriteFile(path, encoded) == nil {
 		if image, err := Open(path); err == nil {
 			return image, nil
 		}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/tetratelabs/wazero"
 
-	"github.com/grotto-run/grotto/internal/private"
+	"github.com/grotto-run/grotto/internal/base/userfile"
 )
 
 // wazero decodes and validates a binary even when its cache holds the compiled
@@ -75,7 +75,7 @@ func compileAndCache(dir string, binary, outline []byte) (*Engine, error) {
 	from, to := filepath.Join(staging, "whole", compiled), filepath.Join(dir, entry)
 	record := append([]byte(entry+"\n"), outline...)
 	if sealed, err := seal(from, record); err == nil && os.MkdirAll(filepath.Dir(to), 0o700) == nil && os.Rename(from, to) == nil {
-		_ = private.WriteFile(outlinePath(dir), append(sealed, record...))
+		_ = userfile.WriteFile(outlinePath(dir), append(sealed, record...))
 	}
 	return engine, nil
 }

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/grotto-run/grotto/internal/cputime"
+	"github.com/grotto-run/grotto/internal/base/cputime"
 	"github.com/grotto-run/grotto/internal/testenv"
 )
 

@@ -7,12 +7,12 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"github.com/grotto-run/grotto/internal/host"
+	"github.com/grotto-run/grotto/internal/hostfn"
 )
 
 // bytesFrom(text, encoding) returns the bytes that text stands for, reading it
 // as leniently as Node's Buffer.from does.
-func bytesFrom(call host.Call, args host.Args) (any, error) {
+func bytesFrom(call hostfn.Call, args hostfn.Args) (any, error) {
 	text := args.String(0)
 	return holding(call, len(text), func() (any, error) {
 		switch encoding := args.String(1); encoding {
@@ -33,7 +33,7 @@ func bytesFrom(call host.Call, args host.Args) (any, error) {
 }
 
 // fromLatin1 keeps the low byte of each UTF-16 code unit.
-func fromLatin1(call host.Call, text string) ([]byte, error) {
+func fromLatin1(call hostfn.Call, text string) ([]byte, error) {
 	data := make([]byte, 0, len(text))
 	for _, char := range text {
 		if len(data)%chunkBytes < 2 {
@@ -51,7 +51,7 @@ func fromLatin1(call host.Call, text string) ([]byte, error) {
 }
 
 // fromBase64 reads both alphabets up to the first "=", and skips all else.
-func fromBase64(call host.Call, text string) ([]byte, error) {
+func fromBase64(call hostfn.Call, text string) ([]byte, error) {
 	text, _, _ = strings.Cut(text, "=")
 	source := []byte(text)
 	digits := source[:0]
@@ -82,7 +82,7 @@ func fromBase64(call host.Call, text string) ([]byte, error) {
 
 // bytesText(bytes, encoding) spells bytes as Node's Buffer.toString does.
 // UTF-8 is textDecode's.
-func bytesText(call host.Call, args host.Args) (any, error) {
+func bytesText(call hostfn.Call, args hostfn.Args) (any, error) {
 	var spell func(text, data []byte) []byte
 	switch encoding := args.String(1); encoding {
 	case "latin1":
@@ -120,5 +120,5 @@ func appendMasked(mask byte) func(text, data []byte) []byte {
 }
 
 func unknownEncoding(name string) error {
-	return host.Throw("TypeError", "Unknown encoding: %.40s", name)
+	return hostfn.Throw("TypeError", "Unknown encoding: %.40s", name)
 }

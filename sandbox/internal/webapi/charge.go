@@ -3,7 +3,7 @@ package webapi
 import (
 	"slices"
 
-	"github.com/grotto-run/grotto/internal/host"
+	"github.com/grotto-run/grotto/internal/hostfn"
 )
 
 // chunkBytes is how much input is worked on between checks of the CPU budget.
@@ -11,7 +11,7 @@ import (
 const chunkBytes = 96 << 10
 
 // eachChunk hands data to work a piece at a time, while the call's budget lasts.
-func eachChunk(call host.Call, data []byte, work func(chunk []byte)) error {
+func eachChunk(call hostfn.Call, data []byte, work func(chunk []byte)) error {
 	for chunk := range slices.Chunk(data, chunkBytes) {
 		if err := call.Check(); err != nil {
 			return err
@@ -22,7 +22,7 @@ func eachChunk(call host.Call, data []byte, work func(chunk []byte)) error {
 }
 
 // holding charges the call for bytes of host memory while work runs.
-func holding(call host.Call, bytes int, work func() (any, error)) (any, error) {
+func holding(call hostfn.Call, bytes int, work func() (any, error)) (any, error) {
 	if err := call.Hold(bytes); err != nil {
 		return nil, err
 	}

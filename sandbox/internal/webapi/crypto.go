@@ -10,7 +10,7 @@ import (
 	"hash"
 	"strings"
 
-	"github.com/grotto-run/grotto/internal/host"
+	"github.com/grotto-run/grotto/internal/hostfn"
 )
 
 const (
@@ -21,10 +21,10 @@ const (
 )
 
 // cryptoRandom(size) returns random bytes.
-func cryptoRandom(_ host.Call, args host.Args) (any, error) {
+func cryptoRandom(_ hostfn.Call, args hostfn.Args) (any, error) {
 	size := args.Int(0)
 	if size < 0 || size > maxRandomBytes {
-		return nil, host.Throw("QuotaExceededError", "%d random bytes were requested, and the limit is %d", size, maxRandomBytes)
+		return nil, hostfn.Throw("QuotaExceededError", "%d random bytes were requested, and the limit is %d", size, maxRandomBytes)
 	}
 	data := make([]byte, size)
 	rand.Read(data)
@@ -32,7 +32,7 @@ func cryptoRandom(_ host.Call, args host.Args) (any, error) {
 }
 
 // cryptoDigest(algorithm, bytes) returns a hash.
-func cryptoDigest(call host.Call, args host.Args) (any, error) {
+func cryptoDigest(call hostfn.Call, args hostfn.Args) (any, error) {
 	newHash, err := findHash(args.String(0))
 	if err != nil {
 		return nil, err
@@ -41,19 +41,19 @@ func cryptoDigest(call host.Call, args host.Args) (any, error) {
 }
 
 // cryptoHMAC(algorithm, key, bytes) returns an HMAC.
-func cryptoHMAC(call host.Call, args host.Args) (any, error) {
+func cryptoHMAC(call hostfn.Call, args hostfn.Args) (any, error) {
 	newHash, err := findHash(args.String(0))
 	if err != nil {
 		return nil, err
 	}
 	key := args.Bytes(1)
 	if len(key) > maxKeyBytes {
-		return nil, host.Throw("RangeError", "An HMAC key may have at most %d bytes", maxKeyBytes)
+		return nil, hostfn.Throw("RangeError", "An HMAC key may have at most %d bytes", maxKeyBytes)
 	}
 	return sum(call, hmac.New(newHash, key), args.Bytes(2))
 }
 
-func sum(call host.Call, digest hash.Hash, data []byte) ([]byte, error) {
+func sum(call hostfn.Call, digest hash.Hash, data []byte) ([]byte, error) {
 	err := eachChunk(call, data, func(chunk []byte) { digest.Write(chunk) })
 	return digest.Sum(nil), err
 }
@@ -74,5 +74,5 @@ func findHash(name string) (func() hash.Hash, error) {
 	case "sha512":
 		return sha512.New, nil
 	}
-	return nil, host.Throw("NotSupportedError", "Unrecognized algorithm name: %.40s", name)
+	return nil, hostfn.Throw("NotSupportedError", "Unrecognized algorithm name: %.40s", name)
 }

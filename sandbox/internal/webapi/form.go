@@ -7,7 +7,7 @@ import (
 	"mime"
 	"mime/multipart"
 
-	"github.com/grotto-run/grotto/internal/host"
+	"github.com/grotto-run/grotto/internal/hostfn"
 )
 
 // maxFormParts bounds the fields and files of a multipart body.
@@ -23,7 +23,7 @@ type formPart struct {
 }
 
 // formDecode(bytes, contentType) returns the parts of a multipart/form-data body.
-func formDecode(call host.Call, args host.Args) (any, error) {
+func formDecode(call hostfn.Call, args hostfn.Args) (any, error) {
 	body := args.Bytes(0)
 	_, params, err := mime.ParseMediaType(args.String(1))
 	if err != nil {
@@ -66,5 +66,5 @@ func readPart(reader *multipart.Reader) (formPart, error) {
 }
 
 func badForm(cause error) error {
-	return host.Throw("TypeError", "Failed to parse body as FormData: %.200s", cause)
+	return hostfn.Throw("TypeError", "Failed to parse body as FormData: %.200s", cause)
 }

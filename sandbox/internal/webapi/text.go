@@ -9,14 +9,14 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/transform"
 
-	"github.com/grotto-run/grotto/internal/host"
+	"github.com/grotto-run/grotto/internal/hostfn"
 )
 
 // maxGrowth is the most bytes of UTF-8 that one byte can decode to.
 const maxGrowth = 3
 
 // textEncoding(label) returns the Encoding Standard's name for a label.
-func textEncoding(_ host.Call, args host.Args) (any, error) {
+func textEncoding(_ hostfn.Call, args hostfn.Args) (any, error) {
 	charset, err := findCharset(args.String(0))
 	if err != nil {
 		return nil, err
@@ -27,14 +27,14 @@ func textEncoding(_ host.Call, args host.Args) (any, error) {
 func findCharset(label string) (encoding.Encoding, error) {
 	charset, err := htmlindex.Get(label)
 	if err != nil || charset == encoding.Replacement {
-		return nil, host.Throw("RangeError", "The %.40q encoding is not supported", label)
+		return nil, hostfn.Throw("RangeError", "The %.40q encoding is not supported", label)
 	}
 	return charset, nil
 }
 
 // textDecode(bytes, label, fatal, stream) returns the text of bytes. With stream
 // it returns [text, used]: the bytes past used begin a character that is still to come.
-func textDecode(call host.Call, args host.Args) (any, error) {
+func textDecode(call hostfn.Call, args hostfn.Args) (any, error) {
 	data, label, fatal, stream := args.Bytes(0), args.String(1), args.Bool(2), args.Bool(3)
 	if label == "utf-8" && !stream && utf8.Valid(data) {
 		return holding(call, len(data), func() (any, error) { return string(data), nil })
@@ -49,7 +49,7 @@ func textDecode(call host.Call, args host.Args) (any, error) {
 		case err != nil:
 			return nil, err
 		case fatal && wasDamaged(charset, data[:used], text):
-			return nil, host.Throw("TypeError", "The encoded data was not valid for encoding %s", label)
+			return nil, hostfn.Throw("TypeError", "The encoded data was not valid for encoding %s", label)
 		case stream:
 			return []any{string(text), used}, nil
 		}
@@ -57,7 +57,7 @@ func textDecode(call host.Call, args host.Args) (any, error) {
 	})
 }
 
-func decode(call host.Call, decoder *encoding.Decoder, data []byte, atEnd bool) (text []byte, used int, err error) {
+func decode(call hostfn.Call, decoder *encoding.Decoder, data []byte, atEnd bool) (text []byte, used int, err error) {
 	scratch := make([]byte, min(chunkBytes, maxGrowth*len(data)+utf8.UTFMax))
 	for call.Check() == nil {
 		written, read, err := decoder.Transform(scratch, data[used:], atEnd)

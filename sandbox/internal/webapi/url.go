@@ -5,7 +5,7 @@ import (
 
 	"github.com/nlnwa/whatwg-url/url"
 
-	"github.com/grotto-run/grotto/internal/host"
+	"github.com/grotto-run/grotto/internal/hostfn"
 )
 
 // The parser cannot be interrupted, and its time grows with the square of the
@@ -19,7 +19,7 @@ const (
 )
 
 // urlParse(input, base) returns the parts of a URL, or nil if it is invalid.
-func urlParse(call host.Call, args host.Args) (any, error) {
+func urlParse(call hostfn.Call, args hostfn.Args) (any, error) {
 	input, base := args.String(0), args.String(1)
 	return withURLs(call, input, base, func() (any, error) {
 		parsed, err := url.ParseRef(base, input)
@@ -31,7 +31,7 @@ func urlParse(call host.Call, args host.Args) (any, error) {
 }
 
 // urlSet(href, part, value) returns the parts of a URL after one is assigned to.
-func urlSet(call host.Call, args host.Args) (any, error) {
+func urlSet(call hostfn.Call, args hostfn.Args) (any, error) {
 	href, part, value := args.String(0), args.String(1), args.String(2)
 	measured := value
 	if part == "search" || part == "hash" {
@@ -42,7 +42,7 @@ func urlSet(call host.Call, args host.Args) (any, error) {
 	return withURLs(call, href, measured, func() (any, error) {
 		parsed, err := url.Parse(href)
 		if err != nil {
-			return nil, host.Throw("TypeError", "Invalid URL")
+			return nil, hostfn.Throw("TypeError", "Invalid URL")
 		}
 		switch part {
 		case "protocol":
@@ -64,14 +64,14 @@ func urlSet(call host.Call, args host.Args) (any, error) {
 		case "hash":
 			parsed.SetHash(value)
 		default:
-			return nil, host.Throw("TypeError", "A URL has no %.40q to set", part)
+			return nil, hostfn.Throw("TypeError", "A URL has no %.40q to set", part)
 		}
 		return urlParts(parsed), nil
 	})
 }
 
 // withURLs runs work if both URLs are short enough to parse.
-func withURLs(call host.Call, first, second string, work func() (any, error)) (any, error) {
+func withURLs(call hostfn.Call, first, second string, work func() (any, error)) (any, error) {
 	if isLongURL(first) || isLongURL(second) {
 		return nil, errLongURL()
 	}
@@ -92,7 +92,7 @@ func isLongURL(text string) bool {
 }
 
 func errLongURL() error {
-	return host.Throw("TypeError", "Invalid URL: it may have at most %d KiB, and %d KiB before its query", maxURLBytes>>10, maxLocationBytes>>10)
+	return hostfn.Throw("TypeError", "Invalid URL: it may have at most %d KiB, and %d KiB before its query", maxURLBytes>>10, maxLocationBytes>>10)
 }
 
 // urlParts joins the parts with a newline, which none can hold, in the order

@@ -17,15 +17,15 @@ import (
 
 	"github.com/evanw/esbuild/pkg/api"
 
-	"github.com/grotto-run/grotto/internal/host"
+	"github.com/grotto-run/grotto/internal/hostfn"
 )
 
 //go:embed js/*.js js/*/*.js
 var sources embed.FS
 
 // Funcs returns the host functions that the prelude calls.
-func Funcs() map[string]host.Func {
-	return map[string]host.Func{
+func Funcs() map[string]hostfn.Func {
+	return map[string]hostfn.Func{
 		"bytes.from":    bytesFrom,
 		"bytes.text":    bytesText,
 		"text.encoding": textEncoding,

@@ -5,7 +5,7 @@ import (
 	"time"
 	_ "time/tzdata" // Windows and bare containers have no zone files.
 
-	"github.com/grotto-run/grotto/internal/host"
+	"github.com/grotto-run/grotto/internal/hostfn"
 )
 
 // maxZoneNameBytes is twice the longest name in the IANA database.
@@ -13,9 +13,9 @@ const maxZoneNameBytes = 64
 
 // zoneOffset(name, milliseconds) returns [seconds east of UTC, abbreviation] for
 // an IANA time zone at an instant.
-func zoneOffset(_ host.Call, args host.Args) (any, error) {
+func zoneOffset(_ hostfn.Call, args hostfn.Args) (any, error) {
 	name := args.String(0)
-	invalid := host.Throw("RangeError", "Invalid time zone specified: %.64s", name)
+	invalid := hostfn.Throw("RangeError", "Invalid time zone specified: %.64s", name)
 	// "Local" and "localtime" would tell the guest where the host is.
 	if len(name) > maxZoneNameBytes || len(args) < 2 || name == "" || strings.Contains(strings.ToLower(name), "local") {
 		return nil, invalid

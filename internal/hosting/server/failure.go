@@ -1,0 +1,95 @@
+package server
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/hosting/account"
+	"github.com/grotto-run/grotto/internal/hosting/store"
+	"github.com/grotto-run/grotto/internal/reply"
+)
+
+// The failures that are HTTP's own.
+const (
+	codeInvalidJSON abi.Code = "invalid_json"
+	codeMethod      abi.Code = "method_not_allowed"
+	codeTooSlow     abi.Code = "request_timeout"
+	codeTooLarge    abi.Code = "body_too_large"
+	codeMediaType   abi.Code = "unsupported_media_type"
+)
+
+// statusClientGone is nginx's status for a request that its client gave up.
+const statusClientGone = 499
+
+var statuses = map[abi.Code]int{
+	abi.CodeInvalidInput:     http.StatusBadRequest,
+	codeInvalidJSON:          http.StatusBadRequest,
+	account.CodeUnauthorized: http.StatusUnauthorized,
+	abi.CodePermissionDenied: http.StatusForbidden,
+	abi.CodeNotFound:         http.StatusNotFound,
+	codeMethod:               http.StatusMethodNotAllowed,
+	codeTooSlow:              http.StatusRequestTimeout,
+	codeTooLarge:             http.StatusRequestEntityTooLarge,
+	store.CodeStorageLimit:   http.StatusRequestEntityTooLarge,
+	codeMediaType:            http.StatusUnsupportedMediaType,
+	abi.CodeInvalidPlugin:    http.StatusUnprocessableEntity,
+	abi.CodeCPULimit:         http.StatusUnprocessableEntity,
+	abi.CodeMemoryLimit:      http.StatusUnprocessableEntity,
+	abi.CodeLimitExceeded:    http.StatusUnprocessableEntity,
+	account.CodeTooMany:      http.StatusTooManyRequests,
+	abi.CodeCanceled:         statusClientGone,
+	abi.CodePluginError:      http.StatusBadGateway,
+	abi.CodeFetchFailed:      http.StatusBadGateway,
+	abi.CodeOverloaded:       http.StatusServiceUnavailable,
+	store.CodeUnavailable:    http.StatusServiceUnavailable,
+	abi.CodeTimeout:          http.StatusGatewayTimeout,
+}
+
+func isOurFault(err error) bool {
+	code := abi.AsError(err).Code
+	return code == abi.CodeInternal || code == store.CodeUnavailable
+}
+
+// describe words an error for a client, who has no command line and may not learn of the operator's machine.
+func describe(err error, isTenant bool) reply.Failure {
+	failure := reply.FailureOf(err)
+	// The engine passes on a failure to read a tenant's package as an internal one.
+	for cause := err; failure.Reason == abi.CodeInternal && cause != nil; cause = errors.Unwrap(cause) {
+		failure = reply.FailureOf(cause)
+	}
+	switch failure.Reason {
+	case abi.CodeInternal:
+		return reply.Failure{Reason: abi.CodeInternal, Error: "the server failed", Hint: "its log has the cause"}
+	case store.CodeUnavailable:
+		return reply.Failure{Reason: failure.Reason, Error: "the server cannot read its database or its settings now", Hint: "try again; its log has the cause"}
+	}
+	advice := []string{
+		"with --cpu", `with "cpuMs" under "limits" in the config`, "with --memory", `with "memoryMiB" under "limits" in the config`,
+		"with --timeout", `with "timeoutMs" under "limits" in the config`,
+	}
+	if isTenant {
+		advice = append(advice, "grotto plugin list", "GET /v1/plugins", "grotto plugin use NAME", "PUT /v1/config",
+			"in the environment", "with PUT /v1/secrets/NAME")
+	}
+	failure.Hint = strings.NewReplacer(advice...).Replace(failure.Hint)
+	return failure
+}
+
+func (x *exchange) fail(err error) {
+	x.err = err
+	failure := describe(err, x.isTenant())
+	status := cmp.Or(statuses[failure.Reason], http.StatusInternalServerError)
+	switch status {
+	case http.StatusUnauthorized:
+		x.Header().Set("WWW-Authenticate", "Bearer")
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		wait, _ := errors.AsType[account.RetryAfter](err)
+		x.Header().Set("Retry-After", strconv.Itoa(max(1, int((time.Duration(wait)+time.Second-1)/time.Second))))
+	}
+	x.reply(status, failure)
+}
