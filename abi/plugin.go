@@ -32,6 +32,8 @@ type Input struct {
 	URL string
 	// Content is HTML for a parse or extractor call, and Markdown for an ask call.
 	Content string
+	// File is a document to parse or ask about, in place of Content.
+	File *File
 	// Search narrows a search or engine call.
 	Search SearchOptions
 	// Format is [FormatHTML] to ask a built-in fetch for the page as it came.
@@ -39,6 +41,14 @@ type Input struct {
 	Format Format
 	// Read says what a built-in fetch or parse takes from the document.
 	Read ReadOptions
+}
+
+// A File is a document as it was saved. The built-in parser reads it, whatever its format,
+// and another plugin is given the text.
+type File struct {
+	Data []byte
+	// MediaType is what its name or a header says that it is. It may be empty.
+	MediaType string
 }
 
 // Output is what one call of a plugin returns.

@@ -12,6 +12,8 @@ type Remedy struct {
 	Permissions Permissions
 	// Names holds what Kind says that it does.
 	Names []string
+	// Command is how to grant what is lacking, if the package's own Hint words that.
+	Command string
 }
 
 // A RemedyKind says what a [Remedy] asks for. Later releases may add kinds.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/grotto-run/grotto/abi"
+	adv "github.com/grotto-run/grotto/internal/advice"
 	"github.com/grotto-run/grotto/internal/content/dom"
 	"github.com/grotto-run/grotto/internal/policy"
 	"github.com/grotto-run/grotto/runtime/internal/guard"
@@ -44,9 +45,8 @@ func (e *Engine) Call(ctx context.Context, request Request) (Result, error) {
 	advice := c.teach(result.Plugin, err != nil)
 	result.CPU = c.spent.Spent()
 	if err != nil {
-		failure := abi.AsError(err)
-		failure.Hint = strings.TrimSpace(failure.Hint + "\n" + advice)
-		return result, failure
+		failure := adv.ReaderOf(ctx).Explain(err)
+		return result, failure.WithHint("%s", strings.TrimSpace(failure.Hint+"\n"+advice))
 	}
 	if advice != "" {
 		c.warn("a plugin was denied something, and carried on without it\n" + advice)
@@ -99,7 +99,7 @@ func (c *call) begin(kind abi.Kind, learn func(*guard.Actor, string, bool) bool)
 		return abi.Errorf(abi.CodeLimitExceeded, "the query is longer than the limit of %d MiB", maxQueryBytes>>20)
 	case len(in.Content) > dom.MaxBytes:
 		return dom.TooLarge()
-	case in.URL == "" && (kind == abi.KindFetch || kind == abi.KindAsk && in.Content == ""):
+	case in.URL == "" && (kind == abi.KindFetch || kind == abi.KindAsk && in.Content == "" && in.File == nil):
 		return abi.Errorf(abi.CodeInvalidInput, "the URL is empty")
 	case kind == abi.KindFetch || kind == abi.KindAsk:
 		start.URL = in.URL

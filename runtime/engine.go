@@ -143,6 +143,9 @@ func (e *Engine) Validate(ctx context.Context, limits abi.Limits) ([]PackageInfo
 	return e.current.Load().newCall(ctx, Request{Limits: limits}).describe(reload)
 }
 
+// Variable returns the value of a variable: the config's, or else that of [Options.LookupEnv], or else "".
+func (e *Engine) Variable(name string) string { return e.current.Load().guard.Variable(name) }
+
 // Reserve counts bytes that the caller holds for this engine's tenant, such as a request's
 // body, against [PoolOptions.MemoryMiB] until it calls release, once. An error counts nothing.
 func (e *Engine) Reserve(bytes int) (release func(), err error) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/builtin"
 	"github.com/grotto-run/grotto/internal/policy"
 	"github.com/grotto-run/grotto/runtime/internal/guard"
 	"github.com/grotto-run/grotto/sandbox"
@@ -109,6 +110,20 @@ func (f *frame) perform(ctx context.Context, caller *frame, p *plugin, in abi.In
 		if err := f.scope.Admit(ctx, in.URL); err != nil {
 			return abi.Output{}, err
 		}
+	}
+	if in.File != nil && p.Name != builtin.Default(abi.KindParse) {
+		reader, err := f.choose(abi.KindParse, builtin.Default(abi.KindParse), "")
+		if err != nil {
+			return abi.Output{}, err
+		}
+		if p.Kind != abi.KindAsk {
+			in.Format = abi.FormatHTML
+		}
+		read, err := f.invoke(ctx, caller, reader, in)
+		if err != nil {
+			return abi.Output{}, err
+		}
+		in.File, in.Content = nil, cmp.Or(read.Text, " ")
 	}
 	if p.Kind == abi.KindAsk && in.Content == "" && !p.takesURL() {
 		if in.Content, err = f.readPage(ctx, caller, in.URL); err != nil {

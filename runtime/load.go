@@ -13,6 +13,7 @@ import (
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/base/spell"
+	"github.com/grotto-run/grotto/internal/kind"
 	"github.com/grotto-run/grotto/internal/pack"
 	"github.com/grotto-run/grotto/internal/policy"
 	"github.com/grotto-run/grotto/runtime/internal/bundle"
@@ -134,7 +135,7 @@ func readExports(result string, entries []string, sourceMap []byte) (described n
 	}
 	for _, plugin := range found.Plugins {
 		switch {
-		case !slices.Contains(append(policy.Jobs(), string(abi.KindEngine), string(abi.KindExtractor)), string(plugin.Kind)):
+		case !slices.Contains(append(kind.Jobs(), string(abi.KindEngine), string(abi.KindExtractor)), string(plugin.Kind)):
 			report("", "a plugin's type is unknown")
 		case isReserved(plugin.Name):
 			report("rename the plugin", "the name %q starts with %q, which is reserved", plugin.Name, reservedPrefix)

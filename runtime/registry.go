@@ -217,12 +217,12 @@ func (c *call) notFound(all *registry, job abi.Kind, name string, isConfigured b
 			names = append(names, p.Name)
 		}
 	}
-	hint := "grotto plugin list shows those that there are"
+	remedy := abi.Remedy{Kind: abi.RemedyListPlugins}
 	if nearest := spell.Nearest(name, names); nearest != "" {
-		hint = fmt.Sprintf("did you mean %q?", nearest)
+		remedy = abi.Remedy{Kind: abi.RemedyText, Names: []string{fmt.Sprintf("did you mean %q?", nearest)}}
 	}
 	if isConfigured {
-		return abi.Errorf(abi.CodeNotFound, "the configured %s plugin, %.200q, was not found", job, name).WithHint("%s\nchoose another with: grotto plugin use NAME", hint)
+		return abi.Errorf(abi.CodeNotFound, "the configured %s plugin, %.200q, was not found", job, name).WithRemedies(remedy, abi.Remedy{Kind: abi.RemedyChoosePlugin})
 	}
-	return abi.Errorf(abi.CodeNotFound, "there is no %s %.200q", strings.TrimSpace(string(job)+" plugin"), name).WithHint("%s", hint)
+	return abi.Errorf(abi.CodeNotFound, "there is no %s %.200q", strings.TrimSpace(string(job)+" plugin"), name).WithRemedies(remedy)
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/advice"
 	"github.com/grotto-run/grotto/internal/policy"
 	"github.com/grotto-run/grotto/runtime/internal/guard"
 )
@@ -147,9 +148,9 @@ func (u *unit) command(missing abi.Permissions) string {
 		return u.Hint(missing)
 	}
 	if strings.HasPrefix(u.Name, "-") {
-		return "grotto plugin grant " + policy.Flags(missing) + " -- " + policy.Quote(u.Name)
+		return "grotto plugin grant " + advice.Flags(missing) + " -- " + advice.Quote(u.Name)
 	}
-	return "grotto plugin grant " + policy.Quote(u.Name) + " " + policy.Flags(missing)
+	return "grotto plugin grant " + advice.Quote(u.Name) + " " + advice.Flags(missing)
 }
 
 // advise words a lesson. Each command has a line of its own, to be pasted.
@@ -159,7 +160,7 @@ func (u *unit) advise(lesson *guard.Lesson) string {
 	if !policy.IsEmpty(missing) {
 		lines = append(lines, "to allow it, run:", "  "+u.command(missing))
 		if wider := wholeHosts(missing); !slices.Equal(wider.Net, missing.Net) || !slices.Equal(wider.LAN, missing.LAN) {
-			lines = append(lines, "or, for any request there, give "+policy.Flags(wider)+" instead")
+			lines = append(lines, "or, for any request there, give "+advice.Flags(wider)+" instead")
 		}
 	}
 	var placed, keys, settings []string
@@ -173,7 +174,7 @@ func (u *unit) advise(lesson *guard.Lesson) string {
 		}
 	}
 	if len(placed) > 0 {
-		lines = append(lines, "--secret lets it send a value without seeing it; "+policy.Flags(abi.Permissions{Env: placed})+" would reveal the value to it")
+		lines = append(lines, "--secret lets it send a value without seeing it; "+advice.Flags(abi.Permissions{Env: placed})+" would reveal the value to it")
 	}
 	if unplaced := u.likeliest(append(keys, settings...)); len(unplaced) > 0 {
 		lines = append(lines, u.Name+" read "+strings.Join(unplaced, ", ")+policy.NotGranted,

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/advice"
 	"github.com/grotto-run/grotto/internal/pack"
 	"github.com/grotto-run/grotto/internal/policy"
 	"github.com/grotto-run/grotto/runtime/internal/bundle"
@@ -171,7 +172,7 @@ func (u *unit) read(ctx context.Context, known *facts) (files pack.Files, err er
 	}
 	if u.Hash != "" && u.Hash != known.Hash {
 		return nil, abi.Errorf(abi.CodeInvalidPlugin, "its files have changed since it was installed").
-			WithHint("restore them with grotto plugin sync, or take its source's latest with grotto plugin update %s", policy.Quote(u.Name))
+			WithHint("restore them with grotto plugin sync, or take its source's latest with grotto plugin update %s", advice.Quote(u.Name))
 	}
 	if data, ok := files[policy.ManifestFile]; ok {
 		if known.Manifest, err = policy.ParseManifest(data); err != nil {

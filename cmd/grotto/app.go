@@ -2,23 +2,17 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"net"
 	"net/netip"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/cli/term"
-	"github.com/grotto-run/grotto/internal/content/pdf"
-	"github.com/grotto-run/grotto/internal/content/view"
 	"github.com/grotto-run/grotto/internal/hosting/store"
 	"github.com/grotto-run/grotto/internal/local/auditlog"
 	"github.com/grotto-run/grotto/internal/local/home"
 	"github.com/grotto-run/grotto/internal/local/manage"
-	"github.com/grotto-run/grotto/internal/meter"
-	"github.com/grotto-run/grotto/internal/reply"
 	"github.com/grotto-run/grotto/runtime"
 )
 
@@ -35,8 +29,6 @@ type app struct {
 	limits      abi.Limits
 	policyFiles []string
 	json, yes   bool
-	plugin      string
-	view        view.Options
 	database    string
 	poolOptions runtime.PoolOptions
 
@@ -60,14 +52,11 @@ func (a *app) opened(act action) func(*cobra.Command, []string) error {
 		for _, warning := range a.state.Warnings {
 			a.console.Warn(warning)
 		}
-		return act(pdf.With(meter.Unlimited(command.Context()), pdf.Settings{CacheDir: a.home.CacheDir}), args)
+		return act(command.Context(), args)
 	}
 }
 
 func (a *app) open(ctx context.Context) (err error) {
-	if err := a.view.Check(); err != nil {
-		return err
-	}
 	if a.home, err = home.Open(); err != nil {
 		return err
 	}
@@ -99,56 +88,4 @@ func (a *app) close() {
 
 func (a *app) manager() *manage.Manager {
 	return &manage.Manager{Home: a.home, State: a.state, Console: a.console, Options: a.options(a.state), Limits: a.limits, Yes: a.yes}
-}
-
-// call runs a plugin with the limits of the command line, and shows its console.
-func (a *app) call(ctx context.Context, request runtime.Request) (runtime.Result, error) {
-	request.Limits = a.limits
-	request.Log = func(message runtime.Message) {
-		if message.Plugin == "" {
-			a.console.Warn(message.Text)
-		} else {
-			a.console.Log(message.Plugin, message.Text)
-		}
-	}
-	return a.engine.Call(ctx, request)
-}
-
-// do runs a job with the chosen plugin, and prints the result.
-func (a *app) do(ctx context.Context, kind abi.Kind, in abi.Input) error {
-	result, err := a.call(ctx, runtime.Request{Kind: kind, Plugin: a.plugin, Input: in})
-	if err != nil {
-		return err
-	}
-	part, err := a.viewOf(result)
-	if err != nil {
-		return err
-	}
-	return a.print(result, part)
-}
-
-func (a *app) viewOf(result runtime.Result) (view.View, error) {
-	part, err := view.Of(result.Text, a.view)
-	if part.Missed {
-		err = abi.Errorf(abi.CodeNotFound, "no heading matches %q", a.view.Section).WithHint("%s", listHeadings(part))
-	}
-	return part, err
-}
-
-func (a *app) print(result runtime.Result, part view.View) error {
-	if a.json {
-		return a.console.JSON(reply.Of(result, part, a.view))
-	}
-	err := a.console.Result(part.Text)
-	if part.NextOffset > 0 {
-		a.console.Warn(fmt.Sprintf("the page is cut: read on with --offset %d, or choose a --section\n%s", part.NextOffset, listHeadings(part)))
-	}
-	return err
-}
-
-func listHeadings(part view.View) string {
-	if len(part.Headings) == 0 {
-		return "it has no headings"
-	}
-	return "its headings are:\n" + strings.Join(part.Headings, "\n")
 }

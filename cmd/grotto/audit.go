@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/advice"
 	"github.com/grotto-run/grotto/internal/cli/term"
 	"github.com/grotto-run/grotto/internal/local/auditlog"
 	"github.com/grotto-run/grotto/internal/local/home"
-	"github.com/grotto-run/grotto/internal/policy"
 )
 
 func auditCommand(a *app) *cobra.Command {
@@ -49,7 +49,7 @@ func auditLine(r abi.Record) string {
 		details = append(details, fmt.Sprintf("%.1f ms of CPU", r.CPUMs))
 	}
 	if r.Grant != nil {
-		details = append(details, policy.Flags(r.Grant.Permissions))
+		details = append(details, advice.Flags(r.Grant.Permissions))
 	}
 	details = slices.DeleteFunc(details, func(detail string) bool { return detail == "" })
 	return term.Line(fmt.Sprintf("%s  %-7s  %-7s  %s", r.Time.Format(time.RFC3339), r.Event, r.Decision, strings.Join(details, "  ")))

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/advice"
 	"github.com/grotto-run/grotto/internal/policy"
 )
 
@@ -64,19 +65,6 @@ func (a *app) yesFlag(command *cobra.Command) {
 	command.Flags().BoolVarP(&a.yes, "yes", "y", false, "do not ask")
 }
 
-func (a *app) jobFlags(command *cobra.Command) {
-	command.Flags().StringVar(&a.plugin, "plugin", "", "the plugin to use, by `name`, in place of the configured one")
-	a.jsonFlag(command)
-}
-
-func (a *app) viewFlags(command *cobra.Command, formats string) {
-	flags := command.Flags()
-	flags.StringVar((*string)(&a.view.Format), "format", "", formats+" (default markdown)")
-	flags.StringVar(&a.view.Section, "section", "", "print only the part under this `heading`")
-	flags.IntVar(&a.view.MaxChars, "max-chars", 0, "print at most `N` characters, ending at a block's edge")
-	flags.IntVar(&a.view.Offset, "offset", 0, "start `N` characters in, to read on after --max-chars")
-}
-
 // permissionFlags adds the PERMISSIONS flags, and returns a function that reads them.
 // To revoke a secret its name is enough.
 func permissionFlags(command *cobra.Command, revoking bool) func() (abi.Permissions, error) {
@@ -94,7 +82,7 @@ func permissionFlags(command *cobra.Command, revoking bool) func() (abi.Permissi
 			if revoking && !strings.Contains(text, "@") {
 				text += "@any"
 			}
-			name, secret, err := policy.ParseSecret(text)
+			name, secret, err := advice.ParseSecret(text)
 			if err != nil {
 				return p, err
 			}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/advice"
 	"github.com/grotto-run/grotto/internal/cli/term"
 	"github.com/grotto-run/grotto/internal/reply"
 )
@@ -38,6 +39,7 @@ func run(a *app, args []string) int {
 	if !a.started && abi.AsError(err).Code == abi.CodeInternal {
 		err = abi.Errorf(abi.CodeInvalidInput, "%w", err).WithHint("Usage: %s\nsee %s --help", command.UseLine(), command.CommandPath())
 	}
+	err = advice.CommandLine.Explain(err)
 	// The flag counts even if an earlier one could not be read.
 	if a.json || !a.started && slices.Contains(args, "--json") {
 		_ = a.console.JSON(reply.FailureOf(err)) // The status says that it failed, whatever becomes of this.

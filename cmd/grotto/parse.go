@@ -4,93 +4,106 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/builtin"
 	"github.com/grotto-run/grotto/internal/cli/batch"
 	"github.com/grotto-run/grotto/internal/cli/term"
-	"github.com/grotto-run/grotto/internal/content/page"
-	"github.com/grotto-run/grotto/internal/content/view"
+	"github.com/grotto-run/grotto/internal/job"
 	"github.com/grotto-run/grotto/internal/reply"
-	"github.com/grotto-run/grotto/runtime"
 )
 
 func parseCommand(a *app) *cobra.Command {
-	var url string
+	var in job.ParseInput
 	var lines bool
 	command := &cobra.Command{Use: "parse [FILE…|-]", Short: "Print the main content of saved pages as Markdown"}
 	command.RunE = a.opened(func(ctx context.Context, files []string) error {
-		if a.view.Format == abi.FormatHTML {
-			return abi.Errorf(abi.CodeInvalidInput, "parse prints markdown or text, not html")
+		if err := in.Check(); err != nil {
+			return err
 		}
 		if len(files) == 0 && a.console.Interactive() {
 			return abi.Errorf(abi.CodeInvalidInput, "there is nothing to parse").WithHint("name a file, or pipe HTML in")
-		} else if len(files) == 0 {
+		}
+		if len(files) == 0 {
 			files = []string{"-"}
 		}
-		items := batch.Files(files, a.console.Input(ctx))
-		if lines {
-			a.json, items = true, batch.Lines(files, a.console.Input(ctx))
+		stdin := a.console.Input(ctx)
+		switch {
+		case lines:
+			a.json = true
+			return a.parseMany(ctx, batch.Lines(files, stdin), in)
+		case len(files) > 1:
+			return a.parseMany(ctx, batch.Files(files, stdin), in)
 		}
-		done, failed := 0, 0
-		for p := range batch.Map(items, func(item batch.Item) parsed { return a.parse(ctx, item, url) }) {
-			if alone := len(files) == 1 && !lines; p.err != nil && (alone || ctx.Err() != nil) {
-				return p.err
-			} else if alone {
-				return a.print(p.result, p.part)
-			}
-			if done++; p.err != nil {
-				failed++
-			}
-			if err := a.printOneOfMany(p); err != nil {
-				return err
-			}
-			a.console.Progress(fmt.Sprintf("Parsed %d", done))
+		page, err := a.parse(ctx, batch.File(files[0], stdin), in)
+		if err != nil {
+			return err
 		}
-		if a.console.Progress(""); failed > 0 {
-			a.console.Warn(fmt.Sprintf("%d of %d could not be parsed", failed, done))
-			return errReported
-		}
-		return nil
+		return a.printPage(page, in.Reading)
 	})
-	a.jobFlags(command)
-	a.viewFlags(command, "markdown or text")
-	command.Flags().StringVar(&url, "url", "", "where the page came from, for its links and for extractors")
+	inputFlags(command, &in)
+	a.jsonFlag(command)
 	command.Flags().BoolVar(&lines, "jsonl", false, `read JSON Lines of {"url", "html"}, and print a line of JSON for each`)
 	return command
 }
 
-// parsed is the outcome for one document.
-type parsed struct {
-	name   string
-	result runtime.Result
-	part   view.View
-	err    error
-}
-
-func (a *app) parse(ctx context.Context, item batch.Item, url string) (p parsed) {
-	p.name = item.Name
-	document, own, err := item.Read(ctx)
-	standard := builtin.Default(abi.KindParse)
-	byPlugin := cmp.Or(a.plugin, a.state.Config.Plugins[abi.KindParse], standard) != standard
-	if url = cmp.Or(own, url); err == nil && (document.IsHTML || byPlugin) {
-		p.result, err = a.call(ctx, runtime.Request{Kind: abi.KindParse, Plugin: a.plugin, Input: abi.Input{Content: document.Text, URL: url}})
-	} else if err == nil {
-		p.result.Output = abi.Output{Text: document.Text, Page: page.FromText(document, url)}
+// parse reads one document with the options of in.
+func (a *app) parse(ctx context.Context, item batch.Item, in job.ParseInput) (job.Page, error) {
+	read, err := item.Read()
+	if err != nil {
+		return job.Page{}, err
 	}
-	if err == nil && strings.TrimSpace(p.result.Text) == "" {
+	in.HTML, in.Document = read.HTML, read.Document
+	in.URL = cmp.Or(read.URL, in.URL)
+	page, err := a.jobs().Parse(ctx, in)
+	if err == nil {
+		err = checkSection(page, in.Reading)
+	}
+	if err == nil && strings.TrimSpace(page.Markdown) == "" {
 		a.console.Warn(item.Name + " has no text")
 	}
-	if p.err = err; err == nil {
-		p.part, p.err = a.viewOf(p.result)
-	}
-	return p
+	return page, err
 }
 
-func (a *app) printOneOfMany(p parsed) error {
+// parsed is the outcome for one document of many.
+type parsed struct {
+	name string
+	page job.Page
+	err  error
+}
+
+// parseMany reads documents on all cores, and prints them in order. One that fails costs only itself.
+func (a *app) parseMany(ctx context.Context, items iter.Seq[batch.Item], in job.ParseInput) error {
+	outcomes := batch.Map(items, func(item batch.Item) parsed {
+		page, err := a.parse(ctx, item, in)
+		return parsed{item.Name, page, err}
+	})
+	done, failed := 0, 0
+	for outcome := range outcomes {
+		if outcome.err != nil && ctx.Err() != nil {
+			return outcome.err
+		}
+		done++
+		if outcome.err != nil {
+			failed++
+		}
+		if err := a.printOneOfMany(outcome, in.Reading); err != nil {
+			return err
+		}
+		a.console.Progress(fmt.Sprintf("Parsed %d", done))
+	}
+	a.console.Progress("")
+	if failed > 0 {
+		a.console.Warn(fmt.Sprintf("%d of %d could not be parsed", failed, done))
+		return errReported
+	}
+	return nil
+}
+
+func (a *app) printOneOfMany(p parsed, wanted job.Reading) error {
 	switch {
 	case p.err != nil && a.json:
 		return a.console.JSON(reply.FailureOf(fmt.Errorf("%s: %w", p.name, p.err)))
@@ -101,7 +114,7 @@ func (a *app) printOneOfMany(p parsed) error {
 		if err := a.console.Result("==> " + term.Line(p.name) + " <=="); err != nil {
 			return err
 		}
-		p.part.Text += "\n"
+		p.page.Markdown += "\n"
 	}
-	return a.print(p.result, p.part)
+	return a.printPage(p.page, wanted)
 }

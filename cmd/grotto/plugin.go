@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/grotto-run/grotto/internal/advice"
 	"github.com/grotto-run/grotto/internal/cli/scaffold"
 	"github.com/grotto-run/grotto/internal/cli/term"
 	"github.com/grotto-run/grotto/internal/local/source"
-	"github.com/grotto-run/grotto/internal/policy"
 )
 
 func pluginCommand(a *app) *cobra.Command {
@@ -80,7 +80,7 @@ func pluginNewCommand(a *app) *cobra.Command {
 	command := &cobra.Command{Use: "new NAME --type KIND", Short: "Make a working package in the folder NAME", Args: cobra.ExactArgs(1)}
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		example, err := scaffold.New(args[0], kind)
-		if dir := policy.Quote(args[0]); err == nil {
+		if dir := advice.Quote(args[0]); err == nil {
 			a.console.Notef("Made %s. Edit its main.js, and then:\n  grotto run %s %s\n  grotto plugin add --link %[2]s", term.Line(args[0]), dir, example)
 		}
 		return err

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/kind"
 	"github.com/grotto-run/grotto/runtime"
 )
 
@@ -40,7 +41,7 @@ func pluginGrantCommand(a *app) *cobra.Command {
 			if request.Input, err = a.inputFor(ctx, plugin.Kind, args[1:], ""); err != nil {
 				return err
 			}
-		} else if len(args) > 1 && isURL(args[1]) {
+		} else if len(args) > 1 && kind.IsURL(args[1]) {
 			request.Input.URL = args[1]
 		}
 		return manager.Learn(ctx, p, request, given)

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/advice"
 	"github.com/grotto-run/grotto/internal/cli/term"
 	"github.com/grotto-run/grotto/internal/local/manage"
 	"github.com/grotto-run/grotto/internal/policy"
@@ -91,7 +92,7 @@ func pluginShowCommand(a *app) *cobra.Command {
 		var lines []string
 		for _, field := range [][2]string{
 			{"Package", p.Name + " " + p.Version}, {"Folder", p.Dir}, {"Source", pin.Source}, {"Commit", pin.Commit}, {"Hash", p.Hash},
-			{"Plugins", manage.Declares(p.Plugins)}, {"Problems", strings.Join(entry.Issues, "; ")}, {"Flags", policy.Flags(p.Grant.Permissions)},
+			{"Plugins", manage.Declares(p.Plugins)}, {"Problems", strings.Join(entry.Issues, "; ")}, {"Flags", advice.Flags(p.Grant.Permissions)},
 		} {
 			if field[1] != "" {
 				lines = append(lines, strings.TrimSpace(fmt.Sprintf("%-9s %s", field[0]+":", term.Line(field[1]))))
@@ -103,7 +104,7 @@ func pluginShowCommand(a *app) *cobra.Command {
 		lines = append(lines, "It can:", manage.Describe(p.Grant, p.Grant, plugins))
 		if more := p.Ungranted(); !policy.IsEmptyGrant(more) {
 			lines = append(lines, "It asks, and is not granted, to:", manage.Describe(more, policy.MergeGrants(p.Grant, more), plugins),
-				"To grant that, run: grotto plugin grant "+policy.Quote(p.Name))
+				"To grant that, run: grotto plugin grant "+advice.Quote(p.Name))
 		}
 		return a.console.Result(strings.Join(lines, "\n"))
 	})

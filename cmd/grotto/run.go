@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,18 +11,29 @@ import (
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/builtin"
+	"github.com/grotto-run/grotto/internal/advice"
 	"github.com/grotto-run/grotto/internal/cli/batch"
-	"github.com/grotto-run/grotto/internal/content/page"
+	"github.com/grotto-run/grotto/internal/job"
+	"github.com/grotto-run/grotto/internal/kind"
 	"github.com/grotto-run/grotto/internal/local/manage"
-	"github.com/grotto-run/grotto/internal/policy"
 	"github.com/grotto-run/grotto/runtime"
 )
 
+// runOptions are those of every job, since the package decides which job is run.
+type runOptions struct {
+	job.Filters
+	job.Reading
+	job.Choice
+	URL string `flag:"url" jsonschema:"Where a FILE came from"`
+}
+
 func runCommand(a *app) *cobra.Command {
 	var approve bool
-	var url string
+	var options runOptions
 	command := &cobra.Command{
-		Use: "run DIR ARG…", Short: "Run a package from its folder, with permissions for this once", Args: cobra.MinimumNArgs(1),
+		Use:   "run DIR ARG…",
+		Short: "Run a package from its folder, with permissions for this once",
+		Args:  cobra.MinimumNArgs(1),
 		Long: `Run a package from its folder, with permissions for this once. The arguments depend on its plugin:
 
   search, engine     QUERY…
@@ -41,106 +51,127 @@ func runCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		plugin, err := pick(loaded, a.plugin, args[1:])
+		plugin, err := pick(loaded, options.Plugin, args[1:])
 		if err != nil {
 			return err
 		}
-		in, err := a.inputFor(ctx, plugin.Kind, args[1:], url)
+		in, err := a.inputFor(ctx, plugin.Kind, args[1:], options.URL)
 		if err != nil {
 			return err
 		}
-		a.plugin = plugin.Name
-		return a.do(ctx, plugin.Kind, in)
+		return a.runPlugin(ctx, command, plugin, in, options)
 	})
+	inputFlags(command, &options)
 	a.jsonFlag(command)
 	command.Flags().BoolVar(&approve, "approve", false, "grant what the manifest asks")
-	command.Flags().StringVar(&a.plugin, "plugin", "", "which of the package's plugins to run, by `name` or type")
-	command.Flags().StringVar(&url, "url", "", "where a FILE came from")
+	command.Flags().Lookup("plugin").Usage = "Which of the package's plugins to run, by its name or its type"
 	return command
+}
+
+// runPlugin does the job of a plugin's kind, with that very plugin.
+func (a *app) runPlugin(ctx context.Context, command *cobra.Command, plugin abi.PluginInfo, in abi.Input, options runOptions) error {
+	choice := job.Choice{Plugin: plugin.Name, Kind: plugin.Kind}
+	var document job.Document
+	if in.File != nil {
+		document = job.Document{Data: in.File.Data, MediaType: in.File.MediaType}
+	}
+	var page job.Page
+	var err error
+	switch spec := kind.Of(plugin.Kind); {
+	case spec.Takes(kind.Query):
+		return a.search(ctx, command, job.SearchInput{Query: job.Queries{in.Query}, Filters: options.Filters, Choice: choice})
+	case spec.Takes(kind.Question):
+		return a.ask(ctx, job.AskInput{Question: in.Query, URL: in.URL, Document: document, Choice: choice})
+	case spec.Takes(kind.HTML):
+		page, err = a.jobs().Parse(ctx, job.ParseInput{Document: document, URL: in.URL, Reading: options.Reading, Choice: choice})
+	default:
+		page, err = a.jobs().Fetch(ctx, job.FetchInput{URL: in.URL, Reading: options.Reading, Choice: choice})
+	}
+	if err != nil {
+		return err
+	}
+	return a.printPage(page, options.Reading)
 }
 
 // sameCommandWith spells this command again, with more permissions.
 func (a *app) sameCommandWith(missing abi.Permissions) string {
 	words := []string{"grotto"}
 	for _, arg := range a.args {
-		words = append(words, policy.Quote(arg))
+		words = append(words, advice.Quote(arg))
 	}
 	end := slices.Index(append(words, "--"), "--")
-	return strings.Join(slices.Insert(words, end, policy.Flags(missing)), " ")
-}
-
-func isURL(arg string) bool {
-	return strings.HasPrefix(arg, "http://") || strings.HasPrefix(arg, "https://")
+	return strings.Join(slices.Insert(words, end, advice.Flags(missing)), " ")
 }
 
 // pick returns the plugin that was named, or else the one that the arguments suit.
 func pick(p runtime.PackageInfo, name string, args []string) (abi.PluginInfo, error) {
-	takesPage := len(args) == 0 || args[0] == "-" || isURL(args[0])
-	if !takesPage {
-		_, err := os.Stat(args[0])
-		takesPage = err == nil
-	}
+	isPage := len(args) == 0 || kind.IsURL(args[0]) || isFile(args[0])
 	for _, plugin := range p.Plugins {
-		isSearch := plugin.Kind == abi.KindSearch || plugin.Kind == abi.KindEngine
-		if name == plugin.Name || name == string(plugin.Kind) || name == "" && isSearch != takesPage {
+		isNamed := name == plugin.Name || name == string(plugin.Kind)
+		if isNamed || name == "" && kind.Of(plugin.Kind).ReadsPages() == isPage {
 			return plugin, nil
 		}
 	}
 	if name != "" {
-		return abi.PluginInfo{}, abi.Errorf(abi.CodeNotFound, "%s has no plugin %q", p.Name, name).WithHint("it has: %s", manage.Declares(p.Plugins))
+		return abi.PluginInfo{}, abi.Errorf(abi.CodeNotFound, "%s has no plugin %q", p.Name, name).
+			WithHint("it has: %s", manage.Declares(p.Plugins))
 	}
 	return p.Plugins[0], nil
 }
 
-// inputFor reads a plugin's arguments, with a file or a URL standing for HTML or content.
-func (a *app) inputFor(ctx context.Context, kind abi.Kind, args []string, url string) (in abi.Input, err error) {
-	usage := func(form string) error {
-		return abi.Errorf(abi.CodeInvalidInput, "a plugin of type %s takes %s", kind, form)
+// inputFor reads the command's arguments for a kind of plugin. url is where a file came from, if that is known.
+func (a *app) inputFor(ctx context.Context, of abi.Kind, args []string, url string) (abi.Input, error) {
+	usage := func(form string) (abi.Input, error) {
+		return abi.Input{}, abi.Errorf(abi.CodeInvalidInput, "a plugin of type %s takes %s", of, form)
 	}
-	switch kind {
-	case abi.KindSearch, abi.KindEngine:
+	spec := kind.Of(of)
+	switch {
+	case spec.Takes(kind.Query):
 		return abi.Input{Query: joinWords(args)}, nil
-	case abi.KindFetch:
-		if len(args) != 1 {
-			return in, usage("one URL")
-		}
+	case spec.Takes(kind.Question) && len(args) < 2:
+		return usage("a file or a URL, and then a question")
+	case spec.Takes(kind.Question) && kind.IsURL(args[0]):
+		return abi.Input{URL: args[0], Query: joinWords(args[1:])}, nil
+	case spec.Takes(kind.Question):
+		in, err := a.documentInput(ctx, args[0], url)
+		in.Query = joinWords(args[1:])
+		return in, err
+	case !spec.Takes(kind.HTML) && len(args) != 1:
+		return usage("one URL")
+	case !spec.Takes(kind.HTML):
 		return abi.Input{URL: args[0]}, nil
-	case abi.KindAsk:
-		if len(args) < 2 {
-			return in, usage("a file or a URL, and then a question")
-		}
-		if in.Query, args = joinWords(args[1:]), args[:1]; isURL(args[0]) {
-			in.URL = args[0]
-			return in, nil
-		}
 	}
+
 	// A file and its URL may come in either order.
-	if at := slices.IndexFunc(args, isURL); at >= 0 && len(args) == 2 {
-		url, args = args[at], args[1-at:][:1]
-	} else if len(args) == 0 && !a.console.Interactive() {
+	if at := slices.IndexFunc(args, kind.IsURL); at >= 0 && len(args) == 2 {
+		url = args[at]
+		args = []string{args[1-at]}
+	}
+	if len(args) == 0 && !a.console.Interactive() {
 		args = []string{"-"}
 	}
 	if len(args) != 1 {
-		return in, usage("one file or URL")
+		return usage("one file or URL")
 	}
-	if isURL(args[0]) {
-		fetched, err := a.call(ctx, runtime.Request{Plugin: builtin.Default(abi.KindFetch), Input: abi.Input{URL: args[0], Format: abi.FormatHTML}})
-		if err != nil {
-			return in, err
-		}
-		return abi.Input{Content: fetched.Text, URL: fetched.Page.URL}, nil
-	}
-	document, err := batch.ReadFile(ctx, args[0], a.console.Input(ctx))
-	in.Content, in.URL = document.Text, url
-	if err == nil && kind == abi.KindAsk && document.IsHTML {
-		var read *abi.Page
-		if read, err = page.FromHTML(ctx, document.Text, url); err == nil {
-			in.Content = read.Markdown
-		}
-	}
-	if err == nil && kind == abi.KindExtractor && url == "" {
+	in, err := a.documentInput(ctx, args[0], url)
+	if err == nil && of == abi.KindExtractor && in.URL == "" {
 		in.URL = "http://localhost/" + filepath.Base(args[0])
 		a.console.Warn(fmt.Sprintf("the extractor is told that the page is %s: give its real address with --url", in.URL))
 	}
 	return in, err
+}
+
+// documentInput returns the file that source names, or the page that it is the URL of.
+func (a *app) documentInput(ctx context.Context, source, url string) (abi.Input, error) {
+	if !kind.IsURL(source) {
+		document, err := batch.ReadFile(source, a.console.Input(ctx))
+		return abi.Input{URL: url, File: &abi.File{Data: document.Data, MediaType: document.MediaType}}, err
+	}
+	fetched, err := a.jobs().Fetch(ctx, job.FetchInput{
+		URL:     source,
+		Reading: job.Reading{Format: abi.FormatHTML},
+		Choice:  job.Choice{Plugin: builtin.Default(abi.KindFetch)},
+	})
+	file := &abi.File{Data: []byte(fetched.Markdown), MediaType: "text/html; charset=utf-8"}
+	return abi.Input{URL: fetched.URL, File: file}, err
 }

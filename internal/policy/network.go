@@ -1,7 +1,9 @@
 package policy
 
 import (
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/grotto-run/grotto/abi"
 )
@@ -95,7 +97,7 @@ func WithinPolicies(permissions abi.Permissions, policies []abi.Policy) error {
 			}
 		}
 		if !IsEmpty(beyond) {
-			return abi.Errorf(abi.CodePermissionDenied, "the administrator's policy does not allow %s", Flags(beyond)).
+			return abi.Errorf(abi.CodePermissionDenied, "the administrator's policy does not allow %s", list(beyond)).
 				WithHint("grant less, or ask the administrator to widen the policy")
 		}
 	}
@@ -111,4 +113,41 @@ func (n Network) lacks(permissions abi.Permissions) abi.Permissions {
 		})
 	}
 	return abi.Permissions{Net: uncovered(permissions.Net, Public), LAN: uncovered(permissions.LAN, Private)}
+}
+
+// list names the entries of permissions, as in "net example.com, secret KEY".
+func list(p abi.Permissions) string {
+	var entries []string
+	add := func(key string, values []string) {
+		for _, value := range values {
+			entries = append(entries, key+" "+value)
+		}
+	}
+	add("net", p.Net)
+	add("lan", p.LAN)
+	add("secret", slices.Sorted(maps.Keys(p.Secrets)))
+	add("env", p.Env)
+	add("call", p.Call)
+	return strings.Join(entries, ", ")
+}
+
+// WholeHosts returns the net and lan rules of permissions without their methods and paths.
+func WholeHosts(p abi.Permissions) abi.Permissions {
+	widen := func(rules []string) (hosts []string) {
+		for _, rule := range rules {
+			if target, err := ParseTarget("", rule[strings.Index(rule, " ")+1:], ""); err == nil {
+				hosts = union(hosts, []string{strings.TrimPrefix(target.Origin(), "https://")})
+			}
+		}
+		return hosts
+	}
+	return abi.Permissions{Net: widen(p.Net), LAN: widen(p.LAN)}
+}
+
+// DialledHost returns a host[:port] as it is dialled, so that a look-alike shows as one.
+func DialledHost(host string) string {
+	if target, err := ParseTarget("", "https://"+host, ""); err == nil {
+		return target.Authority()
+	}
+	return host
 }

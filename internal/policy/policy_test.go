@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"flag"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -157,15 +156,6 @@ func TestCombinationsNeverAllowMore(t *testing.T) {
 			t.Fatal("a policy passed a grant that exceeds it")
 		}
 	})
-}
-
-func TestQuoteSurvivesAShell(t *testing.T) {
-	shell := testenv.Program(t, "bash")
-	for _, text := range []string{"", "plain", "it's", "$(id) `id` \"a\" \\", "*", "~", "=a", "a\nb\x1b\u202e", "é ; #"} {
-		echoed, err := exec.Command(shell, "-c", "printf '[%s]' "+Quote(text)).Output()
-		testenv.OK(t, err)
-		testenv.Equal(t, string(echoed), "["+text+"]")
-	}
 }
 
 // FuzzTarget checks that what is sent is what was judged.

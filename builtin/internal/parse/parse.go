@@ -20,6 +20,9 @@ func Plugins() []abi.Builtin {
 }
 
 func run(ctx context.Context, host abi.Host, in abi.Input) (abi.Output, error) {
+	if in.File != nil {
+		return readFile(ctx, host, in)
+	}
 	if out, ok := offer(ctx, host, in); ok {
 		return out, nil
 	}

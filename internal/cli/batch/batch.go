@@ -4,7 +4,7 @@ package batch
 import (
 	"bufio"
 	"bytes"
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -23,6 +23,7 @@ import (
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/content/dom"
 	"github.com/grotto-run/grotto/internal/content/page"
+	"github.com/grotto-run/grotto/internal/job"
 )
 
 // maxLineBytes leaves room for JSON's escapes in a document of the largest size.
@@ -32,8 +33,8 @@ const maxLineBytes = 2 * dom.MaxBytes
 type Item struct {
 	// Name is its file, and its line if it has one.
 	Name string
-	// Read returns it, and its URL if it has one.
-	Read func(context.Context) (document page.Document, url string, err error)
+	// Read returns an input that has the document, and its URL if it has one.
+	Read func() (job.ParseInput, error)
 }
 
 func open(name string, stdin io.Reader) (io.ReadCloser, error) {
@@ -55,38 +56,41 @@ func open(name string, stdin io.Reader) (io.ReadCloser, error) {
 }
 
 // ReadFile reads a document from a file, or for "-" from stdin.
-func ReadFile(ctx context.Context, name string, stdin io.Reader) (page.Document, error) {
+func ReadFile(name string, stdin io.Reader) (job.Document, error) {
 	file, err := open(name, stdin)
 	if err != nil {
-		return page.Document{}, err
+		return job.Document{}, err
 	}
 	defer file.Close()
 	data, err := page.ReadAll(file)
-	if err != nil {
-		return page.Document{}, err
-	}
-	// Whatever is not named as something else is taken for HTML, which may be a fragment.
-	contentType := "text/html"
+	return job.Document{Data: data, MediaType: mediaTypeOf(name)}, err
+}
+
+// mediaTypeOf returns what a file's name says that it is. Its bytes may still overrule that.
+func mediaTypeOf(name string) string {
 	switch strings.ToLower(filepath.Ext(strings.TrimSuffix(name, ".gz"))) {
 	case ".txt", ".md", ".markdown", ".json", ".csv":
-		contentType = "text/plain"
+		return "text/plain"
 	case "":
-		contentType = ""
+		return ""
 	}
-	document, err := page.Decode(ctx, data, contentType)
-	document.IsHTML = document.IsHTML || contentType == "" && strings.Contains(document.Text, "</") && !jsontext.Value(data).IsValid(jsontext.AllowDuplicateNames(true))
-	return document, err
+	// Whatever is not named as something else is taken for HTML, which may be a fragment.
+	return "text/html"
+}
+
+// File returns the item for a file.
+func File(name string, stdin io.Reader) Item {
+	return Item{name, func() (job.ParseInput, error) {
+		document, err := ReadFile(name, stdin)
+		return job.ParseInput{Document: document}, err
+	}}
 }
 
 // Files returns an item for each file.
 func Files(names []string, stdin io.Reader) iter.Seq[Item] {
 	return func(yield func(Item) bool) {
 		for _, name := range names {
-			read := func(ctx context.Context) (page.Document, string, error) {
-				document, err := ReadFile(ctx, name, stdin)
-				return document, "", err
-			}
-			if !yield(Item{name, read}) {
+			if !yield(File(name, stdin)) {
 				return
 			}
 		}
@@ -94,7 +98,7 @@ func Files(names []string, stdin io.Reader) iter.Seq[Item] {
 }
 
 func failed(name string, err error) Item {
-	return Item{name, func(context.Context) (page.Document, string, error) { return page.Document{}, "", err }}
+	return Item{name, func() (job.ParseInput, error) { return job.ParseInput{}, err }}
 }
 
 // Lines returns an item for each line of {"url", "html"} in the files.
@@ -108,7 +112,8 @@ func Lines(names []string, stdin io.Reader) iter.Seq[Item] {
 				return
 			}
 			more := linesOf(name, file, yield)
-			if file.Close(); !more {
+			file.Close()
+			if !more {
 				return
 			}
 		}
@@ -122,7 +127,8 @@ func linesOf(name string, file io.Reader, yield func(Item) bool) bool {
 		err := bufio.ErrBufferFull
 		for errors.Is(err, bufio.ErrBufferFull) {
 			var part []byte
-			if part, err = reader.ReadSlice('\n'); len(line) <= maxLineBytes {
+			part, err = reader.ReadSlice('\n')
+			if len(line) <= maxLineBytes {
 				line = append(line, part...)
 			}
 		}
@@ -130,7 +136,8 @@ func linesOf(name string, file io.Reader, yield func(Item) bool) bool {
 		if err != nil && !errors.Is(err, io.EOF) {
 			return yield(failed(place, err))
 		}
-		if len(bytes.TrimSpace(line)) > 0 && !yield(Item{place, func(context.Context) (page.Document, string, error) { return decodeLine(line) }}) {
+		item := Item{place, func() (job.ParseInput, error) { return decodeLine(line) }}
+		if len(bytes.TrimSpace(line)) > 0 && !yield(item) {
 			return false
 		}
 		if err != nil {
@@ -139,18 +146,20 @@ func linesOf(name string, file io.Reader, yield func(Item) bool) bool {
 	}
 }
 
-func decodeLine(line []byte) (page.Document, string, error) {
+func decodeLine(line []byte) (job.ParseInput, error) {
 	if len(line) > maxLineBytes {
-		return page.Document{}, "", dom.TooLarge()
+		return job.ParseInput{}, dom.TooLarge()
 	}
 	var fields struct {
 		URL  string  `json:"url"`
 		HTML *string `json:"html"`
 	}
 	if err := json.Unmarshal(line, &fields, jsontext.AllowInvalidUTF8(true)); err != nil || fields.HTML == nil {
-		return page.Document{}, "", abi.Errorf(abi.CodeInvalidInput, `the line is not a JSON object with an "html" string`).WithHint(`each line is {"url": "…", "html": "…"}`)
+		return job.ParseInput{}, abi.Errorf(abi.CodeInvalidInput, `the line is not a JSON object with an "html" string`).
+			WithHint(`each line is {"url": "…", "html": "…"}`)
 	}
-	return page.Document{Text: *fields.HTML, IsHTML: true}, fields.URL, nil
+	// An empty page is one with no text, and not a line with no page.
+	return job.ParseInput{HTML: cmp.Or(*fields.HTML, " "), URL: fields.URL}, nil
 }
 
 // Map works on items on all cores, and yields the results in the items' order.

@@ -10,23 +10,23 @@ import (
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/base/spell"
+	"github.com/grotto-run/grotto/internal/kind"
 	"github.com/grotto-run/grotto/internal/pack"
-	"github.com/grotto-run/grotto/internal/policy"
 )
 
 //go:embed templates/*.js
 var templates embed.FS
 
-// New makes a package of a kind in a folder that does not exist yet. It returns the arguments for a first run.
-func New(dir, kind string) (arguments string, err error) {
+// New makes a package of a typeName in a folder that does not exist yet. It returns the arguments for a first run.
+func New(dir, typeName string) (arguments string, err error) {
 	name := filepath.Base(dir)
 	if err := pack.CheckName(name); err != nil {
 		return "", err
 	}
-	code, err := templates.ReadFile("templates/" + kind + ".js")
+	code, err := templates.ReadFile("templates/" + typeName + ".js")
 	if err != nil {
-		kinds := append(policy.Jobs(), string(abi.KindEngine), string(abi.KindExtractor))
-		return "", abi.Errorf(abi.CodeInvalidInput, "%q is not a type of plugin", kind).WithHint("%s", spell.Hint(kind, kinds))
+		kinds := append(kind.Jobs(), string(abi.KindEngine), string(abi.KindExtractor))
+		return "", abi.Errorf(abi.CodeInvalidInput, "%q is not a type of plugin", typeName).WithHint("%s", spell.Hint(typeName, kinds))
 	}
 	if _, err := os.Lstat(dir); err == nil {
 		return "", abi.Errorf(abi.CodeInvalidInput, "%s exists already", dir).WithHint("choose another name")
@@ -47,7 +47,7 @@ func New(dir, kind string) (arguments string, err error) {
 			return "", err
 		}
 	}
-	switch abi.Kind(kind) {
+	switch abi.Kind(typeName) {
 	case abi.KindSearch, abi.KindEngine:
 		return "hello", nil
 	case abi.KindAsk:

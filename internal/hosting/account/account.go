@@ -184,3 +184,6 @@ func (t *Turn) Audit(ctx context.Context, query auditlog.Query) (auditlog.Page, 
 
 // Usage returns what the account has used.
 func (t *Turn) Usage(ctx context.Context) (Usage, error) { return t.account.keeper.usage(ctx) }
+
+// Variable returns the value of one of the account's variables, or "".
+func (a *Account) Variable(name string) string { return a.engine.Variable(name) }

@@ -9,7 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/policy"
+	"github.com/grotto-run/grotto/internal/kind"
 	"github.com/grotto-run/grotto/runtime"
 )
 
@@ -76,27 +76,22 @@ func callPlugin(ctx context.Context, r *request, in callInput) (callOutput, erro
 }
 
 // inputOf reads the arguments that a kind of plugin is called with.
-func inputOf(kind abi.Kind, args arguments) (in abi.Input, err error) {
-	usage, targets := "[query]", []any{&in.Query}
-	switch kind {
-	case abi.KindEngine:
-		usage, targets = "[query, options]", []any{&in.Query, &in.Search}
-	case abi.KindFetch:
-		usage, targets = "[url]", []any{&in.URL}
-	case abi.KindParse, abi.KindExtractor:
-		usage, targets = "[html, url]", []any{&in.Content, &in.URL}
-	case abi.KindAsk:
-		usage, targets = "[content or url, question]", []any{&in.Content, &in.Query}
-	}
-	fits := len(args) > 0 && len(args) <= len(targets)
+func inputOf(of abi.Kind, args arguments) (abi.Input, error) {
+	spec := kind.Of(of)
+	texts := make([]string, len(args))
+	fits := len(args) <= len(spec.Arguments)
 	for i := 0; fits && i < len(args); i++ {
-		fits = (args[i].Kind() == '"' || len(args[i]) <= maxSmallBytes) && json.Unmarshal(args[i], targets[i]) == nil
+		if spec.Arguments[i] == kind.SearchOptions {
+			texts[i] = string(args[i])
+			fits = len(args[i]) <= maxSmallBytes
+		} else {
+			fits = json.Unmarshal(args[i], &texts[i]) == nil
+		}
 	}
-	if !fits {
-		return in, abi.Errorf(abi.CodeInvalidInput, `a plugin of type %s takes {"args": %s}`, kind, usage)
+	if fits {
+		if in, fits := spec.Decode(texts...); fits {
+			return in, nil
+		}
 	}
-	if kind == abi.KindAsk && policy.IsURL(in.Content) {
-		in.URL, in.Content = in.Content, ""
-	}
-	return in, nil
+	return abi.Input{}, abi.Errorf(abi.CodeInvalidInput, `a plugin of type %s takes {"args": %s}`, of, spec.Usage())
 }

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/advice"
 	"github.com/grotto-run/grotto/internal/hosting/account"
 	"github.com/grotto-run/grotto/internal/hosting/store"
 	"github.com/grotto-run/grotto/internal/reply"
@@ -55,9 +55,17 @@ func isOurFault(err error) bool {
 	return code == abi.CodeInternal || code == store.CodeUnavailable
 }
 
+// readerFor returns whom a client's advice is worded for.
+func readerFor(isTenant bool) advice.Reader {
+	if isTenant {
+		return advice.Tenant
+	}
+	return advice.Client
+}
+
 // describe words an error for a client, who has no command line and may not learn of the operator's machine.
 func describe(err error, isTenant bool) reply.Failure {
-	failure := reply.FailureOf(err)
+	failure := reply.FailureOf(readerFor(isTenant).Explain(err))
 	// The engine passes on a failure to read a tenant's package as an internal one.
 	for cause := err; failure.Reason == abi.CodeInternal && cause != nil; cause = errors.Unwrap(cause) {
 		failure = reply.FailureOf(cause)
@@ -68,15 +76,6 @@ func describe(err error, isTenant bool) reply.Failure {
 	case store.CodeUnavailable:
 		return reply.Failure{Reason: failure.Reason, Error: "the server cannot read its database or its settings now", Hint: "try again; its log has the cause"}
 	}
-	advice := []string{
-		"with --cpu", `with "cpuMs" under "limits" in the config`, "with --memory", `with "memoryMiB" under "limits" in the config`,
-		"with --timeout", `with "timeoutMs" under "limits" in the config`,
-	}
-	if isTenant {
-		advice = append(advice, "grotto plugin list", "GET /v1/plugins", "grotto plugin use NAME", "PUT /v1/config",
-			"in the environment", "with PUT /v1/secrets/NAME")
-	}
-	failure.Hint = strings.NewReplacer(advice...).Replace(failure.Hint)
 	return failure
 }
 

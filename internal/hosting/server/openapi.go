@@ -8,8 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/grotto-run/grotto/internal/job"
 	"github.com/grotto-run/grotto/internal/local/auditlog"
 	"github.com/grotto-run/grotto/internal/reply"
 )
@@ -22,7 +24,9 @@ func schemaOf(of reflect.Type) (*jsonschema.Schema, error) {
 	schema, err := jsonschema.ForType(of, &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[json.RawMessage](): {Type: "object"},
 		reflect.TypeFor[arguments]():       {Type: "array"},
-		reflect.TypeFor[queries]():         {AnyOf: []*jsonschema.Schema{text(), {Type: "array", Items: text()}}},
+		reflect.TypeFor[jsontext.Value]():  {Type: "object"},
+		reflect.TypeFor[[]byte]():          {Type: "string", ContentEncoding: "base64"},
+		reflect.TypeFor[job.Queries]():     {AnyOf: []*jsonschema.Schema{text(), {Type: "array", Items: text()}}},
 	}})
 	if err != nil {
 		return nil, err

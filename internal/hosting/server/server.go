@@ -15,6 +15,7 @@ import (
 	"golang.org/x/net/netutil"
 
 	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/advice"
 	"github.com/grotto-run/grotto/internal/hosting/account"
 )
 
@@ -87,6 +88,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 
 // within runs work for an account, if its quota and the process have room.
 func (s *Server) within(ctx context.Context, owner *account.Account, work func(context.Context, *account.Turn) error) error {
+	ctx = advice.WithReader(ctx, readerFor(owner.Name != ""))
 	return owner.Do(ctx, func(ctx context.Context, turn *account.Turn) (err error) {
 		// net/http would catch a fault too, but an MCP tool is not on its goroutine.
 		defer func() {

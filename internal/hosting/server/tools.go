@@ -11,6 +11,7 @@ import (
 
 	"github.com/grotto-run/grotto/internal/cli/term"
 	"github.com/grotto-run/grotto/internal/hosting/account"
+	"github.com/grotto-run/grotto/internal/job"
 )
 
 // toolChars bounds a page for an agent that sets no bound: about 5,000 tokens.
@@ -28,8 +29,7 @@ type toolCaller struct {
 type toolCallerKey struct{}
 
 type fetchToolInput struct {
-	URL string `json:"url" jsonschema:"The page's http or https address"`
-	viewInput
+	job.FetchInput
 	IncludeLinks bool `json:"include_links,omitempty" jsonschema:"Also list the page's links and images"`
 }
 
@@ -37,7 +37,7 @@ func (fetchToolInput) maxBytes() int64 { return maxSmallBytes }
 
 func fetchTool(ctx context.Context, r *request, in fetchToolInput) (pageOutput, error) {
 	in.MaxChars = cmp.Or(in.MaxChars, in.MaxContentChars, toolChars)
-	out, err := fetch(ctx, r, fetchInput{in.URL, in.viewInput})
+	out, err := fetch(ctx, r, fetchInput{in.FetchInput})
 	if out.Result = ""; !in.IncludeLinks {
 		out.Links, out.Images = nil, nil
 	}

@@ -11,7 +11,9 @@ import (
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/builtin"
+	"github.com/grotto-run/grotto/internal/advice"
 	"github.com/grotto-run/grotto/internal/base/userfile"
+	"github.com/grotto-run/grotto/internal/kind"
 	"github.com/grotto-run/grotto/internal/pack"
 	"github.com/grotto-run/grotto/internal/policy"
 	"github.com/grotto-run/grotto/runtime"
@@ -56,7 +58,7 @@ func (m *Manager) examineFolders() []Finding {
 	if info, err := os.Stat(m.Home.Dir); err != nil || !canWrite(m.Home.Dir) {
 		home = Finding{StatusError, "home", m.Home.Dir + " cannot be written to", "set GROTTO_HOME to a folder that can"}
 	} else if info.Mode()&0o022 != 0 && goruntime.GOOS != "windows" {
-		home = Finding{StatusWarning, "home", "other users can change " + m.Home.Dir + ", and so your grants", "run: chmod 700 " + policy.Quote(m.Home.Dir)}
+		home = Finding{StatusWarning, "home", "other users can change " + m.Home.Dir + ", and so your grants", "run: chmod 700 " + advice.Quote(m.Home.Dir)}
 	}
 	if dir := userfile.Cache(m.Home.CacheDir, "engine"); dir == "" || !canWrite(dir) {
 		cache = Finding{StatusWarning, "cache", m.Home.CacheDir + " is not private to you or cannot be written to, so each run compiles the engine", "set GROTTO_CACHE_DIR to a folder of your own"}
@@ -90,7 +92,7 @@ func (m *Manager) examineConfig(ctx context.Context) (findings []Finding) {
 	if err != nil {
 		return append(findings, Failure("config", err))
 	}
-	for _, job := range policy.Jobs() {
+	for _, job := range kind.Jobs() {
 		if plugin, ok := policy.Named(policy.ConfiguredPrefix+job, plugins); ok {
 			findings = append(append(findings, Finding{StatusOK, job, "uses " + plugin.Name, ""}), m.unsetKeys(plugin.Name, plugin.Permissions, plugin.Package == "")...)
 		} else {
@@ -132,7 +134,7 @@ func (m *Manager) examinePackages(ctx context.Context) (findings []Finding) {
 			findings = append(findings, Failure(subject, problem))
 		}
 		if more := p.Ungranted(); !policy.IsEmptyGrant(more) {
-			findings = append(findings, Finding{StatusWarning, subject, "it asks for what is not granted " + policy.Flags(more.Permissions), "to see and grant it, run: grotto plugin grant " + policy.Quote(p.Name)})
+			findings = append(findings, Finding{StatusWarning, subject, "it asks for what is not granted " + advice.Flags(more.Permissions), "to see and grant it, run: grotto plugin grant " + advice.Quote(p.Name)})
 		}
 		findings = append(findings, m.unsetKeys(subject, p.Grant.Permissions, true)...)
 	}

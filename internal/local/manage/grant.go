@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/advice"
 	"github.com/grotto-run/grotto/internal/cli/term"
 	"github.com/grotto-run/grotto/internal/policy"
 	"github.com/grotto-run/grotto/runtime"
@@ -24,7 +25,7 @@ func (m *Manager) Grant(ctx context.Context, p Installed, more abi.Grant) (err e
 			return err
 		} else if policy.IsEmptyGrant(more) {
 			return abi.Errorf(abi.CodeInvalidInput, "%s has no manifest that asks for anything", p.Name).
-				WithHint("name what to grant with --net, --lan, --secret, --env or --call, or find out with: grotto plugin grant %s --learn ARG…", policy.Quote(p.Name))
+				WithHint("name what to grant with --net, --lan, --secret, --env or --call, or find out with: grotto plugin grant %s --learn ARG…", advice.Quote(p.Name))
 		}
 	}
 	plugins, err := m.Plugins(ctx)
@@ -65,7 +66,7 @@ func (m *Manager) Learn(ctx context.Context, p Installed, request runtime.Reques
 		m.Console.Notef("%s tried nothing that it is not granted.", term.Line(p.Name))
 		return nil
 	}
-	if err := m.Console.Result("grotto plugin grant " + policy.Quote(p.Name) + " " + policy.Flags(learnt)); err != nil {
+	if err := m.Console.Result("grotto plugin grant " + advice.Quote(p.Name) + " " + advice.Flags(learnt)); err != nil {
 		return err
 	}
 	return m.Grant(ctx, p, abi.Grant{Permissions: learnt})
@@ -84,15 +85,15 @@ func (m *Manager) Revoke(ctx context.Context, p Installed, gone abi.Permissions)
 		kept := held
 		kept.Permissions, kept.Callees = policy.Remove(held.Permissions, gone), maps.Clone(held.Callees)
 		maps.DeleteFunc(kept.Callees, func(entry string, _ abi.Callee) bool { return slices.Contains(gone.Call, entry) })
-		if policy.Flags(kept.Permissions) == policy.Flags(held.Permissions) {
-			return held, abi.Errorf(abi.CodeNotFound, "%s was not granted %s", p.Name, policy.Flags(gone)).WithHint("it has: %s", cmp.Or(policy.Flags(held.Permissions), "nothing"))
+		if advice.Flags(kept.Permissions) == advice.Flags(held.Permissions) {
+			return held, abi.Errorf(abi.CodeNotFound, "%s was not granted %s", p.Name, advice.Flags(gone)).WithHint("it has: %s", cmp.Or(advice.Flags(held.Permissions), "nothing"))
 		}
 		taken = abi.Grant{Permissions: gone}
 		return kept, nil
 	})
 	if err == nil {
 		m.record(ctx, abi.EventRevoke, p.Name, p.Hash, taken)
-		m.Console.Notef("Revoked from %s: %s", term.Line(p.Name), cmp.Or(policy.Flags(taken.Permissions), "everything"))
+		m.Console.Notef("Revoked from %s: %s", term.Line(p.Name), cmp.Or(advice.Flags(taken.Permissions), "everything"))
 	}
 	return err
 }

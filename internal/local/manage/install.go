@@ -10,6 +10,7 @@ import (
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/cli/term"
+	"github.com/grotto-run/grotto/internal/kind"
 	"github.com/grotto-run/grotto/internal/local/home"
 	"github.com/grotto-run/grotto/internal/local/source"
 	"github.com/grotto-run/grotto/internal/pack"
@@ -128,7 +129,7 @@ func (m *Manager) Add(ctx context.Context, from source.Source, name string, link
 	m.record(ctx, abi.EventGrant, name, s.pin.Hash, s.pin.Grant)
 	m.Console.Notef("Installed %s.", name)
 	for _, plugin := range s.Plugins {
-		if slices.Contains(policy.Jobs(), string(plugin.Kind)) {
+		if slices.Contains(kind.Jobs(), string(plugin.Kind)) {
 			m.Console.Notef("To make grotto %s use it, run: grotto plugin use %s", plugin.Kind, name)
 		}
 	}

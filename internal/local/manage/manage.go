@@ -9,6 +9,7 @@ import (
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/builtin"
+	"github.com/grotto-run/grotto/internal/advice"
 	"github.com/grotto-run/grotto/internal/base/spell"
 	"github.com/grotto-run/grotto/internal/cli/term"
 	"github.com/grotto-run/grotto/internal/local/home"
@@ -151,7 +152,7 @@ func (m *Manager) whyUnusable(ctx context.Context, name string, plugins []abi.Pl
 	p, err := m.Find(ctx, name)
 	switch {
 	case err == nil && p.Disabled:
-		return abi.Errorf(abi.CodeInvalidInput, "%s is disabled", p.Name).WithHint("run: grotto plugin enable %s", policy.Quote(p.Name))
+		return abi.Errorf(abi.CodeInvalidInput, "%s is disabled", p.Name).WithHint("run: grotto plugin enable %s", advice.Quote(p.Name))
 	case err == nil && len(p.Problems) > 0:
 		return fmt.Errorf("package %q cannot be used: %w", p.Name, p.Problems[0])
 	}

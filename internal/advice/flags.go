@@ -1,4 +1,4 @@
-package policy
+package advice
 
 import (
 	"fmt"
@@ -10,42 +10,52 @@ import (
 	"github.com/grotto-run/grotto/abi"
 )
 
-// ParseSecret reads NAME@HOST[,header=H|,query=P].
+// ParseSecret reads the value of a --secret flag: NAME@HOST[,header=H|,query=P].
 func ParseSecret(text string) (string, abi.Secret, error) {
 	name, rest, _ := strings.Cut(text, "@")
 	host, place, hasPlace := strings.Cut(rest, ",")
+	kind, value, _ := strings.Cut(place, "=")
 	secret := abi.Secret{Host: host}
-	switch kind, value, _ := strings.Cut(place, "="); {
+	switch {
 	case kind == "header" && value != "":
 		secret.Header = strings.ToLower(value)
 	case kind == "query" && value != "":
 		secret.Query = value
 	case hasPlace || host == "":
-		// What follows a = may be a value that was typed by mistake.
+		// What follows a = may be a value that was typed by mistake, so it is not repeated.
 		name, _, _ = strings.Cut(name, "=")
-		return name, secret, invalid("invalid --secret for %.80q", name).WithHint("write NAME@HOST, NAME@HOST,header=x-api-key or NAME@HOST,query=key")
+		return name, secret, abi.Errorf(abi.CodeInvalidInput, "invalid --secret for %.80q", name).
+			WithHint("write NAME@HOST, NAME@HOST,header=x-api-key or NAME@HOST,query=key")
 	}
 	return name, secret, nil
 }
 
+func secretFlag(name string, secret abi.Secret) string {
+	text := name + "@" + secret.Host
+	switch {
+	case secret.Query != "":
+		return text + ",query=" + secret.Query
+	case secret.Header != "":
+		return text + ",header=" + secret.Header
+	}
+	return text
+}
+
 // Flags spells permissions as the flags that give them, quoted for a shell.
 func Flags(p abi.Permissions) string {
-	var secrets, words []string
-	for _, name := range slices.Sorted(maps.Keys(p.Secrets)) {
-		secret := p.Secrets[name]
-		text := name + "@" + secret.Host
-		if secret.Query != "" {
-			text += ",query=" + secret.Query
-		} else if secret.Header != "" {
-			text += ",header=" + secret.Header
-		}
-		secrets = append(secrets, text)
-	}
-	for i, values := range [][]string{p.Net, p.LAN, secrets, p.Env, p.Call} {
+	var words []string
+	add := func(flag string, values ...string) {
 		for _, value := range values {
-			words = append(words, [...]string{"--net", "--lan", "--secret", "--env", "--call"}[i], Quote(value))
+			words = append(words, flag, Quote(value))
 		}
 	}
+	add("--net", p.Net...)
+	add("--lan", p.LAN...)
+	for _, name := range slices.Sorted(maps.Keys(p.Secrets)) {
+		add("--secret", secretFlag(name, p.Secrets[name]))
+	}
+	add("--env", p.Env...)
+	add("--call", p.Call...)
 	return strings.Join(words, " ")
 }
 

@@ -1,0 +1,106 @@
+package advice
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/policy"
+)
+
+func (r Reader) lines(remedy abi.Remedy) []string {
+	names := strings.Join(remedy.Names, ", ")
+	switch remedy.Kind {
+	case abi.RemedyGrant:
+		return r.grant(remedy)
+	case abi.RemedyGrantVariables:
+		return r.grantVariables(remedy)
+	case abi.RemedySetVariables:
+		return r.setVariables(remedy.Names)
+	case abi.RemedyRaiseLimit:
+		return []string{r.raiseLimit(names)}
+	case abi.RemedyListPlugins:
+		return []string{r.choose("grotto plugin list", "GET /v1/plugins") + " shows those that there are"}
+	case abi.RemedyChoosePlugin:
+		return []string{"choose another with: " + r.choose("grotto plugin use NAME", "PUT /v1/config")}
+	case abi.RemedyRestoreFiles:
+		update := "restore them with grotto plugin sync, or take its source's latest with grotto plugin update "
+		return []string{r.choose(update+Quote(remedy.Package), "upload it again")}
+	case abi.RemedyApprovePlugins:
+		command := cmp.Or(remedy.Command, r.GrantCommand(remedy.Package, abi.Permissions{}))
+		return []string{"to approve " + names + ", " + r.choose("run:", "send:"), "  " + command}
+	}
+	return remedy.Names
+}
+
+// GrantCommand returns what the reader would run or send to add permissions to a package's grant.
+func (r Reader) GrantCommand(name string, permissions abi.Permissions) string {
+	switch {
+	case r == Tenant:
+		return fmt.Sprintf(`POST /v1/plugins/%s/grant {"permissions":%s}`, url.PathEscape(name), r.spell(permissions))
+	case strings.HasPrefix(name, "-"):
+		return "grotto plugin grant " + strings.TrimSpace(Flags(permissions)+" -- "+Quote(name))
+	}
+	return strings.TrimSpace("grotto plugin grant " + Quote(name) + " " + Flags(permissions))
+}
+
+// spell returns permissions in the form in which the reader gives them.
+func (r Reader) spell(permissions abi.Permissions) string {
+	if r != Tenant {
+		return Flags(permissions)
+	}
+	text, _ := json.Marshal(permissions, json.Deterministic(true)) // Permissions are plain data.
+	return string(text)
+}
+
+func (r Reader) grant(remedy abi.Remedy) []string {
+	missing := remedy.Permissions
+	command := cmp.Or(remedy.Command, r.GrantCommand(remedy.Package, missing))
+	lines := []string{"to allow it, " + r.choose("run:", "send:"), "  " + command}
+	for _, name := range remedy.Names {
+		lines = append(lines, fmt.Sprintf("RISKY: that sends your %s to %s, which the plugin chose. Grant it only if the key is that host's own.",
+			name, policy.DialledHost(missing.Secrets[name].Host)))
+	}
+	if wider := policy.WholeHosts(missing); !slices.Equal(wider.Net, missing.Net) || !slices.Equal(wider.LAN, missing.LAN) {
+		lines = append(lines, "or, for any request there, give "+r.spell(wider)+" instead")
+	}
+	if len(missing.Secrets) > 0 {
+		asPlain := abi.Permissions{Env: slices.Sorted(maps.Keys(missing.Secrets))}
+		lines = append(lines, r.choose("--secret", `"secrets"`)+" lets it send a value without seeing it; "+
+			r.spell(asPlain)+" would reveal the value to it")
+	}
+	return lines
+}
+
+func (r Reader) grantVariables(remedy abi.Remedy) []string {
+	first := remedy.Names[0]
+	asSecret := r.choose("--secret "+first+"@HOST", `{"secrets":{"`+first+`":{"host":"HOST"}}}`)
+	return []string{
+		remedy.Package + " read " + strings.Join(remedy.Names, ", ") + ", which it was not granted.",
+		"For a key, grant " + asSecret + ", which it can send but not see" + r.choose("; grant --learn finds the host.", "."),
+		"For a setting, this will do, but " + r.choose("--env", `"env"`) + " reveals the value to it:",
+		"  " + cmp.Or(remedy.Command, r.GrantCommand(remedy.Package, abi.Permissions{Env: remedy.Names})),
+	}
+}
+
+func (r Reader) setVariables(names []string) (lines []string) {
+	for _, name := range names {
+		where := r.choose("in the environment", "with PUT /v1/secrets/"+name)
+		lines = append(lines, name+" has no value: set it "+where+`, or under "variables" in the config`)
+	}
+	return lines
+}
+
+func (r Reader) raiseLimit(name string) string {
+	flags := map[string]string{"memoryMiB": "--memory", "cpuMs": "--cpu", "timeoutMs": "--timeout"}
+	if flag, known := flags[name]; known && r == CommandLine {
+		return "raise the limit with " + flag
+	}
+	return fmt.Sprintf(`raise the limit with %q under "limits" in the config`, name)
+}
