@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/advice"
 	"github.com/grotto-run/grotto/internal/content/pdf"
 	"github.com/grotto-run/grotto/internal/meter"
 )
@@ -58,7 +59,10 @@ func (h *builtinHost) Call(ctx context.Context, callee abi.PluginInfo, in abi.In
 		out, err = h.callPlugin(ctx, callee, in)
 	}()
 	<-done
-	return out, err
+	if err != nil {
+		return out, advice.ReaderOf(ctx).Explain(err)
+	}
+	return out, nil
 }
 
 func (h *builtinHost) Shared(key string, create func() any) any {

@@ -57,7 +57,7 @@ type problem struct {
 }
 
 func problemOf(err error) problem {
-	described := abi.AsError(err)
+	described := advice.CommandLine.Explain(err)
 	return problem{described.Code, described.Message, described.Hint}
 }
 

@@ -29,7 +29,7 @@ func (b *Budget) Spent() time.Duration { return time.Duration(b.spent.Load()) }
 func (b *Budget) Spend(cpu time.Duration) (err error) {
 	for ; b != nil; b = b.Parent {
 		if spent := b.spent.Add(int64(cpu)); b.CPU > 0 && spent > int64(b.CPU) {
-			err = abi.Errorf(abi.CodeCPULimit, "it used more than its %v of CPU time", b.CPU).WithHint("raise the limit with --cpu")
+			err = abi.Errorf(abi.CodeCPULimit, "it used more than its %v of CPU time", b.CPU).WithRemedies(abi.Remedy{Kind: abi.RemedyRaiseLimit, Names: []string{"cpuMs"}})
 		}
 	}
 	return err
@@ -46,7 +46,7 @@ func (b *Budget) hold(bytes int) (err error) {
 }
 
 func (b *Budget) memoryError() error {
-	return abi.Errorf(abi.CodeMemoryLimit, "it needed more than its %d MiB of memory", b.MemoryBytes>>20).WithHint("raise the limit with --memory")
+	return abi.Errorf(abi.CodeMemoryLimit, "it needed more than its %d MiB of memory", b.MemoryBytes>>20).WithRemedies(abi.Remedy{Kind: abi.RemedyRaiseLimit, Names: []string{"memoryMiB"}})
 }
 
 // Interrupted returns the error for a context that has ended: its cause, if that

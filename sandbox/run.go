@@ -64,7 +64,7 @@ func (m *Machine) newRun(ctx context.Context, tenant string, terms Run) *run {
 
 // TimedOut returns the error for a call that has had all its time.
 func TimedOut(limit time.Duration) *abi.Error {
-	return abi.Errorf(abi.CodeTimeout, "it took more than its %v", limit).WithHint("raise the limit with --timeout")
+	return abi.Errorf(abi.CodeTimeout, "it took more than its %v", limit).WithRemedies(abi.Remedy{Kind: abi.RemedyRaiseLimit, Names: []string{"timeoutMs"}})
 }
 
 // finish ends all that the run began, and gives back what it was charged.

@@ -120,7 +120,7 @@ func list(p abi.Permissions) string {
 	var entries []string
 	add := func(key string, values []string) {
 		for _, value := range values {
-			entries = append(entries, key+" "+value)
+			entries = append(entries, "--"+key+" "+value)
 		}
 	}
 	add("net", p.Net)

@@ -77,7 +77,7 @@ func Require(host abi.Host, name string) (string, error) {
 	if value := strings.TrimSpace(host.Variable(name)); value != "" {
 		return value, nil
 	}
-	return "", &Failure{"needs_key", abi.Errorf(abi.CodeInvalidInput, "%s is not set", name).WithHint(`set it in the environment, or under "variables" in the config`)}
+	return "", &Failure{"needs_key", abi.Errorf(abi.CodeInvalidInput, "%s is not set", name).WithRemedies(abi.Remedy{Kind: abi.RemedySetVariables, Names: []string{name}})}
 }
 
 func (s Service) base(variable func(string) string) string {

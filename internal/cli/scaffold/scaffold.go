@@ -17,7 +17,7 @@ import (
 //go:embed templates/*.js
 var templates embed.FS
 
-// New makes a package of a typeName in a folder that does not exist yet. It returns the arguments for a first run.
+// New makes a package of a kind in a folder that does not exist yet. It returns the arguments for a first run.
 func New(dir, typeName string) (arguments string, err error) {
 	name := filepath.Base(dir)
 	if err := pack.CheckName(name); err != nil {

@@ -85,7 +85,7 @@ func TestTenantsReachNothingPrivate(t *testing.T) {
 	c.expect("POST /v1/search", `{"query": "q"}`, 403, "policy")
 	c.expect("POST /v1/fetch", `{"url": "http://wiki.corp/"}`, 403, "policy")
 	c.expect("POST /v1/call/p", anyArgs, 403, "policy")
-	c.expect("POST /v1/call/exa", anyArgs, 400, "EXA_API_KEY is not set", "PUT /v1/secrets/NAME")
+	c.expect("POST /v1/call/exa", anyArgs, 400, "EXA_API_KEY is not set", "PUT /v1/secrets/EXA_API_KEY")
 	testenv.Equal(t, len(c.web.Dialled()), 0)
 }
 

@@ -43,7 +43,7 @@ func init() { job = child.Define("bundle", build) }
 
 // Build bundles the entries of a package within a time, and returns the CPU time that it took.
 func Build(ctx context.Context, files pack.Files, entries []string, patience time.Duration) (Bundle, time.Duration, error) {
-	late := abi.Errorf(abi.CodeCPULimit, "bundling it took more than %v", patience).WithHint("raise the limit with --cpu")
+	late := abi.Errorf(abi.CodeCPULimit, "bundling it took more than %v", patience).WithRemedies(abi.Remedy{Kind: abi.RemedyRaiseLimit, Names: []string{"cpuMs"}})
 	reply, cpu, err := job.Run(ctx, request{sources(files), entries}, patience, late)
 	switch {
 	case errors.Is(err, child.ErrMemory):
