@@ -17,7 +17,6 @@ import (
 	"golang.org/x/crypto/ssh/agent"
 	"golang.org/x/crypto/ssh/knownhosts"
 
-	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/testenv"
 )
 
@@ -56,11 +55,8 @@ func uploadPack(conn net.Conn, config *ssh.ServerConfig, repository string) {
 
 // TestAddOverSSH installs from a server with two kinds of key, of which known_hosts lists one.
 func TestAddOverSSH(t *testing.T) {
-	program, u := testenv.Program(t, "git"), newUser(t)
-	u.write("repo/main.js", testenv.Plugin("p", abi.KindSearch, `return "ran"`))
-	for _, args := range [][]string{{"init"}, {"add", "."}, {"commit", "--message", "first"}} {
-		u.run(program, append([]string{"-C", "repo", "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
-	}
+	u := newGitUser(t)
+	u.commit("ran")
 	signer := func(key any, err error) ssh.Signer {
 		testenv.OK(t, err)
 		signer, err := ssh.NewSignerFromKey(key)
@@ -73,22 +69,25 @@ func TestAddOverSSH(t *testing.T) {
 	}
 	listed, impostor, keys := signer(key(), nil), signer(key(), nil), agent.NewKeyring()
 	testenv.OK(t, keys.Add(agent.AddedKey{PrivateKey: key()}))
-	config := &ssh.ServerConfig{PublicKeyCallback: func(ssh.ConnMetadata, ssh.PublicKey) (*ssh.Permissions, error) { return nil, nil }}
+	config := &ssh.ServerConfig{
+		PublicKeyCallback: func(ssh.ConnMetadata, ssh.PublicKey) (*ssh.Permissions, error) { return nil, nil },
+	}
 	config.AddHostKey(listed)
 	config.AddHostKey(signer(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)))
-	address := accept(t, "tcp", "127.0.0.1:0", func(conn net.Conn) { uploadPack(conn, config, filepath.Join(u.dir, "repo")) })
+	repository := filepath.Join(u.dir, "repo")
+	address := accept(t, "tcp", "127.0.0.1:0", func(conn net.Conn) { uploadPack(conn, config, repository) })
 
 	// A socket's path must be shorter than a test's own folder may be.
 	dir, err := os.MkdirTemp("", "agent")
 	testenv.OK(t, err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
-	u.env = append(u.env, "SSH_AUTH_SOCK="+accept(t, "unix", dir+"/socket", func(conn net.Conn) { _ = agent.ServeAgent(keys, conn) }))
+	socket := accept(t, "unix", dir+"/socket", func(conn net.Conn) { _ = agent.ServeAgent(keys, conn) })
+	u.env = append(u.env, "SSH_AUTH_SOCK="+socket)
 
 	add := []string{"plugin", "add", "ssh://git@" + address + "/repo", "--yes"}
 	u.write(".ssh/known_hosts", knownhosts.Line([]string{address}, impostor.PublicKey()))
-	refusal, _ := u.command("grotto", add...).CombinedOutput()
-	testenv.Holds(t, string(refusal), "key mismatch", "hint: ssh needs")
+	testenv.Holds(t, u.refusal(add...), "key mismatch", "hint: ssh needs")
 	u.write(".ssh/known_hosts", knownhosts.Line([]string{address}, listed.PublicKey()))
 	u.run("grotto", add...)
-	testenv.Equal(t, u.run("grotto", "search", "q", "--plugin", "p"), "ran")
+	testenv.Equal(t, u.word(), "ran")
 }

@@ -49,48 +49,74 @@ func isSCP(location string) bool {
 
 // Parse checks a source, and makes a folder's path absolute.
 func Parse(location, ref, subfolder string) (Source, error) {
-	s := Source{Location: location, Ref: ref}
-	if s.Path = path.Clean(filepath.ToSlash(subfolder)); s.Path == "." {
+	s := Source{Location: location, Ref: ref, Path: path.Clean(filepath.ToSlash(subfolder))}
+	if s.Path == "." {
 		s.Path = ""
 	}
 	scheme, _, hasScheme := strings.Cut(location, "://")
 	switch {
-	case strings.HasPrefix(location, "-") || strings.HasPrefix(ref, "-") || strings.Contains(location, "@-") || strings.Contains(location, "://-"):
+	case looksLikeOption(location) || strings.HasPrefix(ref, "-"):
 		return s, invalid("a source, its host and its ref may not start with a dash")
 	case s.Path != "" && !filepath.IsLocal(s.Path):
 		return s, invalid("the path %q is not inside the source", subfolder)
 	case hasScheme && scheme != "https" && scheme != "ssh" && scheme != "file", strings.Contains(scheme, "::"):
-		return s, invalid("packages are not installed over %.20q", scheme).WithHint("use an https, ssh or file URL, or a folder")
+		return s, invalid("packages are not installed over %.20q", scheme).
+			WithHint("use an https, ssh or file URL, or a folder")
 	case hasScheme:
-		if _, err := url.Parse(location); err != nil {
-			return s, invalid("the source is not a valid URL")
-		}
-	case !isSCP(location):
-		if info, err := os.Stat(location); err != nil || !info.IsDir() {
-			return s, abi.Errorf(abi.CodeNotFound, "%s is neither a folder nor a git URL", location).WithHint("a git URL starts with https://, ssh://, file:// or git@")
-		}
-		var err error
-		s.Location, err = filepath.Abs(location)
-		return s, err
+		return s, checkURL(location)
+	case isSCP(location):
+		return s, nil
 	}
-	return s, nil
+	if info, err := os.Stat(location); err != nil || !info.IsDir() {
+		return s, abi.Errorf(abi.CodeNotFound, "%s is neither a folder nor a git URL", location).
+			WithHint("a git URL starts with https://, ssh://, file:// or git@")
+	}
+	var err error
+	s.Location, err = filepath.Abs(location)
+	return s, err
+}
+
+// looksLikeOption reports whether a location, its host, or the path that an ssh server is given starts with a dash.
+func looksLikeOption(location string) bool {
+	return strings.HasPrefix(location, "-") || strings.Contains(location, "@-") || strings.Contains(location, "://-") ||
+		isSCP(location) && strings.Contains(location, ":-")
+}
+
+// checkURL fails for a URL that cannot name a repository. Its errors do not quote the URL, which may hold a token.
+func checkURL(location string) error {
+	address, err := url.Parse(location)
+	switch {
+	case err != nil:
+		return invalid("the source is not a valid URL")
+	case address.RawQuery != "" || address.Fragment != "":
+		return invalid("a git URL may have nothing after a ? or a #").
+			WithHint("give the repository's own URL, and any branch or folder apart from it")
+	case address.Scheme == "file" && (address.Path == "" || address.Host != "" && address.Host != "localhost"):
+		return invalid("a file URL must have a whole path, and no host").WithHint("write it as file:///path/to/repository")
+	case address.Scheme != "file" && address.Hostname() == "":
+		return invalid("the URL has no host")
+	}
+	return nil
 }
 
 // IsFolder reports whether the source is a folder's files as they stand, and not a commit.
 func (s Source) IsFolder() bool {
-	_, notBare := os.Stat(filepath.Join(s.Location, "objects", "pack"))
-	return filepath.IsAbs(s.Location) && s.Ref == "" && s.Commit == "" && notBare != nil
+	_, err := os.Stat(filepath.Join(s.Location, "objects", "pack"))
+	isBareRepository := err == nil
+	return filepath.IsAbs(s.Location) && s.Ref == "" && s.Commit == "" && !isBareRepository
 }
 
 // Public returns the location without a password or token.
 func (s Source) Public() string {
-	if parsed, err := url.Parse(s.Location); err == nil && parsed.User != nil {
-		if parsed.User = url.User(parsed.User.Username()); parsed.Scheme == "https" {
-			parsed.User = nil
-		}
-		return parsed.String()
+	address, err := url.Parse(s.Location)
+	if err != nil || address.User == nil {
+		return s.Location
 	}
-	return s.Location
+	address.User = url.User(address.User.Username())
+	if address.Scheme == "https" {
+		address.User = nil // The user name may itself be a token.
+	}
+	return address.String()
 }
 
 // Name returns the last part of the source, without .git.
@@ -104,20 +130,13 @@ var job child.Job[request, response]
 // A hostile repository can unpack to any size, so it is read in a child process.
 func init() { job = child.Define("git", serve) }
 
-// Fetch returns a source's files. Of the config it uses the proxy and the certificates.
+// Fetch returns a source's files. Of the config it uses the proxy, the certificates and the variable with the
+// token for an https host.
 func Fetch(ctx context.Context, s Source, config abi.Config) (fetched Fetched, err error) {
 	if s.IsFolder() {
-		fetched.Files, err = pack.Read(filepath.Join(s.Location, s.Path))
+		fetched.Files, err = s.readFolder()
 	} else {
-		work := request{Source: s, Proxy: config.Proxy, CAFile: config.CAFile, Environment: map[string]string{}}
-		for _, name := range []string{"HOME", "USER", "USERPROFILE", "SYSTEMROOT", "SSH_AUTH_SOCK", "SSH_KNOWN_HOSTS", "SSL_CERT_FILE", "SSL_CERT_DIR"} {
-			work.Environment[name] = os.Getenv(name)
-		}
-		var reply response
-		reply, _, err = job.Run(ctx, work, maxTime, abi.Errorf(abi.CodeTimeout, "it took more than %v", maxTime))
-		if fetched = reply.Fetched; reply.Message != "" {
-			err = &abi.Error{Code: reply.Code, Message: strings.ReplaceAll(reply.Message, s.Location, s.Public()), Hint: reply.Hint}
-		}
+		fetched, err = s.readCommit(ctx, config)
 	}
 	if err == nil {
 		err = pack.CheckPaths(fetched.Files)
@@ -126,4 +145,38 @@ func Fetch(ctx context.Context, s Source, config abi.Config) (fetched Fetched, e
 		return Fetched{}, fmt.Errorf("reading %s: %w", s.Public(), err)
 	}
 	return fetched, nil
+}
+
+func (s Source) readFolder() (pack.Files, error) {
+	top, err := filepath.EvalSymlinks(s.Location)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := filepath.EvalSymlinks(filepath.Join(top, s.Path))
+	if err != nil {
+		return nil, err
+	}
+	// The folder may be a download, whose author has made the path a link to the user's own files.
+	if inside, err := filepath.Rel(top, dir); err != nil || !filepath.IsLocal(inside) {
+		return nil, invalid("the path %q is a link that leads outside the source", s.Path)
+	}
+	return pack.Read(dir)
+}
+
+func (s Source) readCommit(ctx context.Context, config abi.Config) (Fetched, error) {
+	work := request{Source: s, Proxy: config.Proxy, CAFile: config.CAFile, Environment: map[string]string{}}
+	work.Location = s.Public()
+	if address, err := url.Parse(s.Location); err == nil && address.Scheme == "https" {
+		work.Login = loginFor(address, config)
+	}
+	for _, name := range []string{
+		"HOME", "USER", "USERPROFILE", "SYSTEMROOT", "SSH_AUTH_SOCK", "SSH_KNOWN_HOSTS", "SSL_CERT_FILE", "SSL_CERT_DIR",
+	} {
+		work.Environment[name] = os.Getenv(name)
+	}
+	reply, _, err := job.Run(ctx, work, maxTime, abi.Errorf(abi.CodeTimeout, "it took more than %v", maxTime))
+	if reply.Message != "" {
+		return Fetched{}, &abi.Error{Code: reply.Code, Message: reply.Message, Hint: reply.Hint}
+	}
+	return reply.Fetched, err
 }

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"github.com/go-git/go-git/v5/plumbing/transport"
 	gitssh "github.com/go-git/go-git/v5/plumbing/transport/ssh"
 	"golang.org/x/crypto/ssh"
 
@@ -10,15 +9,6 @@ import (
 
 // An agentLogin offers the keys of the user's ssh agent.
 type agentLogin struct{ *gitssh.PublicKeysCallback }
-
-func loginTo(location string) (transport.AuthMethod, error) {
-	endpoint, err := transport.NewEndpoint(location)
-	if err != nil {
-		return nil, err
-	}
-	keys, err := gitssh.NewSSHAgentAuth(endpoint.User)
-	return agentLogin{keys}, err
-}
 
 // ClientConfig leaves the host's key to go-git's dialler, which also checks it against known_hosts. Only
 // then does it ask for a kind of key that is listed there, and not one that would seem to have changed.
