@@ -4,8 +4,8 @@ package agents
 
 import (
 	"bytes"
+	"cmp"
 	_ "embed"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -28,28 +28,55 @@ type Target struct {
 	Name, Path string
 	// pointer, if set, is what Path is to say so that the agent reads ownFile, which lies beside it.
 	pointer string
+	// passedOver, if set, is a file that the agent does not read now, but that may have been given our instructions.
+	passedOver string
 }
 
-// Known lists the agents whose files lie in a user's home directory.
-func Known(userDir string) []Target {
-	opencode := filepath.Join(userDir, ".config", "opencode", "opencode.json")
-	if exists(opencode+"c") || !exists(opencode) {
-		opencode += "c"
+// Known lists the agents that have a folder of settings for each user. variable reads the
+// environment, where each agent's own variable can move its folder out of userDir.
+func Known(userDir string, variable func(name string) string) []Target {
+	folder := func(name, usual string) string {
+		return cmp.Or(inUserDir(variable(name), userDir), filepath.Join(userDir, usual))
 	}
 	return []Target{
-		{"claude", filepath.Join(userDir, ".claude", "CLAUDE.md"), "@" + ownFile},
-		{"opencode", opencode, "~/.config/opencode/" + ownFile},
-		{"codex", filepath.Join(userDir, ".codex", "AGENTS.md"), ""},
-		{"antigravity", filepath.Join(userDir, ".gemini", "GEMINI.md"), ""},
+		{Name: "claude", Path: filepath.Join(folder("CLAUDE_CONFIG_DIR", ".claude"), "CLAUDE.md"), pointer: "@" + ownFile},
+		opencode(filepath.Join(folder("XDG_CONFIG_HOME", ".config"), "opencode"), userDir),
+		codex(folder("CODEX_HOME", ".codex")),
+		{Name: "antigravity", Path: filepath.Join(userDir, ".gemini", "GEMINI.md")},
 	}
 }
 
-// Other returns the target of any Markdown file. A shell leaves the ~ of --other=~/file to us.
-func Other(path, userDir string) Target {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		path = filepath.Join(userDir, rest)
+func opencode(dir, userDir string) Target {
+	t := Target{Name: "opencode", Path: filepath.Join(dir, "opencode.json"), pointer: "~/.config/opencode/" + ownFile}
+	if exists(t.Path+"c") || !exists(t.Path) {
+		t.Path += "c"
 	}
-	return Target{Name: "other", Path: path}
+	if dir != filepath.Join(userDir, ".config", "opencode") {
+		t.pointer = filepath.ToSlash(filepath.Join(dir, ownFile))
+	}
+	return t
+}
+
+// codex reads only AGENTS.override.md, unless that is missing or empty.
+func codex(dir string) Target {
+	usual, override := filepath.Join(dir, "AGENTS.md"), filepath.Join(dir, "AGENTS.override.md")
+	if text, err := jsonfile.Read(override); err != nil || len(bytes.TrimSpace(text)) > 0 {
+		return Target{Name: "codex", Path: override, passedOver: usual}
+	}
+	return Target{Name: "codex", Path: usual}
+}
+
+// Other returns the target of any Markdown file.
+func Other(path, userDir string) Target {
+	return Target{Name: "other", Path: inUserDir(path, userDir)}
+}
+
+// inUserDir expands the ~ that a shell leaves in --other=~/file, and in a quoted variable.
+func inUserDir(path, userDir string) string {
+	if rest, found := strings.CutPrefix(path, "~/"); found {
+		return filepath.Join(userDir, rest)
+	}
+	return path
 }
 
 func exists(path string) bool {
@@ -61,7 +88,14 @@ func exists(path string) bool {
 func (t Target) Add() (bool, error) { return t.set(true) }
 
 // Remove undoes Add, and reports whether anything changed.
-func (t Target) Remove() (bool, error) { return t.set(false) }
+func (t Target) Remove() (bool, error) {
+	changed, err := t.set(false)
+	if err != nil || t.passedOver == "" {
+		return changed, err
+	}
+	changedToo, err := Target{Path: t.passedOver}.set(false)
+	return changed || changedToo, err
+}
 
 func (t Target) set(wanted bool) (bool, error) {
 	text, block := "", ""
@@ -80,7 +114,8 @@ func (t Target) set(wanted bool) (bool, error) {
 	if err != nil || t.pointer == "" {
 		return changed, err
 	}
-	rewritten, err := edit(filepath.Join(filepath.Dir(t.Path), ownFile), func(string) (string, error) { return text, nil })
+	own := filepath.Join(filepath.Dir(t.Path), ownFile)
+	rewritten, err := edit(own, func(string) (string, error) { return text, nil })
 	return changed || rewritten, err
 }
 
@@ -89,13 +124,16 @@ func edit(path string, change func(string) (string, error)) (changed bool, err e
 	old, err := jsonfile.Read(path)
 	if err != nil {
 		return false, err
-	} else if bytes.IndexByte(old, 0) >= 0 {
-		return false, abi.Errorf(abi.CodeInvalidInput, "%s is not UTF-8 text, so it is left as it is", path).WithHint("save it as UTF-8")
+	}
+	if bytes.IndexByte(old, 0) >= 0 {
+		return false, abi.Errorf(abi.CodeInvalidInput, "%s is not UTF-8 text, so it is left as it is", path).
+			WithHint("save it as UTF-8")
 	}
 	text, err := change(string(old))
 	if err != nil {
 		return false, fmt.Errorf("%s is left as it is: %w", path, err)
-	} else if text == string(old) {
+	}
+	if text == string(old) {
 		return false, nil
 	}
 	link, _ := os.Readlink(path)
@@ -109,5 +147,11 @@ func edit(path string, change func(string) (string, error)) (changed bool, err e
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	return true, errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), userfile.SaveFile(path, []byte(text)), os.Chmod(path, mode))
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return false, err
+	}
+	if err := userfile.SaveFile(path, []byte(text)); err != nil {
+		return false, err
+	}
+	return true, os.Chmod(path, mode)
 }

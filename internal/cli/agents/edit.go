@@ -25,7 +25,8 @@ func withBlock(text, body string) (string, error) {
 	_, after, hasEnd := strings.Cut(rest, endMarker)
 	switch count := strings.Count(text, startMarker) + strings.Count(text, endMarker); {
 	case count > 0 && (count != 2 || !hasStart || !hasEnd):
-		return "", abi.Errorf(abi.CodeInvalidInput, "its markers are not one %s and then one %s", startMarker, endMarker).WithHint("mend or delete them by hand")
+		return "", abi.Errorf(abi.CodeInvalidInput, "its markers are not one %s and then one %s", startMarker, endMarker).
+			WithHint("mend or delete them by hand")
 	case count == 0 && body == "":
 		return text, nil
 	case text == "":
@@ -37,7 +38,8 @@ func withBlock(text, body string) (string, error) {
 	}
 	// One line break was added on each side. The first stays if lines would otherwise run together.
 	after = strings.TrimPrefix(after, newline)
-	if shorter := strings.TrimSuffix(before, newline); after == "" || strings.HasSuffix(shorter, "\n") {
+	shorter := strings.TrimSuffix(before, newline)
+	if after == "" || strings.HasSuffix(shorter, "\n") {
 		before = shorter
 	}
 	return before + after, nil
@@ -65,7 +67,8 @@ func withInstruction(text, path string, wanted bool) (string, error) {
 			return text, nil
 		}
 		top.Members = slices.Insert(top.Members, 0, hujson.ObjectMember{
-			Name: hujson.Value{Value: hujson.String("instructions")}, Value: hujson.Value{BeforeExtra: hujson.Extra(" "), Value: new(hujson.Array)},
+			Name:  hujson.Value{Value: hujson.String("instructions")},
+			Value: hujson.Value{BeforeExtra: hujson.Extra(" "), Value: new(hujson.Array)},
 		})
 	}
 	list, isList := root.Find("/instructions").Value.(*hujson.Array)
@@ -81,7 +84,8 @@ func withInstruction(text, path string, wanted bool) (string, error) {
 	} else if !wanted && at >= 0 {
 		list.Elements = slices.Delete(list.Elements, at, at+1)
 		// An empty list is ours if it is first and on the line of the brace.
-		if first := top.Members[0]; len(list.Elements) == 0 && first.Value.Value == list && len(first.Name.BeforeExtra) == 0 {
+		first := top.Members[0]
+		if len(list.Elements) == 0 && first.Value.Value == list && len(first.Name.BeforeExtra) == 0 {
 			top.Members = top.Members[1:]
 		}
 	}

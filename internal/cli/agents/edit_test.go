@@ -25,8 +25,11 @@ func TestEditsUndoExactly(t *testing.T) {
 			return withBlock(text, map[bool]string{true: "ours\n"}[wanted])
 		})
 	}
-	for _, text := range []string{"", "\n", "{}", "{\n}\n", "{\r\n // c\r\n \"a\": 1,\r\n}", `{ "instructions": [] }`, `{"a": 1, "instructions": ["b", /* c */ ]}`} {
-		_, err := hujson.Parse([]byte(undoes(text, func(text string, wanted bool) (string, error) { return withInstruction(text, "ours", wanted) })))
+	for _, text := range []string{
+		"", "\n", "{}", "{\n}\n", "{\r\n // c\r\n \"a\": 1,\r\n}", `{ "instructions": [] }`, `{"a": 1, "instructions": ["b", /* c */ ]}`,
+	} {
+		set := func(text string, wanted bool) (string, error) { return withInstruction(text, "ours", wanted) }
+		_, err := hujson.Parse([]byte(undoes(text, set)))
 		testenv.OK(t, err)
 	}
 }
