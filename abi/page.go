@@ -37,6 +37,8 @@ type Page struct {
 	// SiteData is a JSON object of an extractor's own.
 	SiteData   json.RawMessage `json:"site_data,omitempty"`
 	HTTPStatus int             `json:"http_status,omitempty"`
+	// Cached says that it came from a stored copy, such as a fetch service's, and not from its site.
+	Cached bool `json:"cached,omitzero"`
 }
 
 // Metadata is what a page says about itself.

@@ -9,11 +9,15 @@ import (
 	"github.com/grotto-run/grotto/internal/testenv"
 )
 
-const meta = "builtin-meta-search"
+const (
+	meta = "builtin-meta-search"
+	// patientSearch keeps an overloaded machine from timing engines out.
+	patientSearch = "SIBYL_SEARCH_TIMEOUT=20000"
+)
 
 // withPlugins returns a rig that has no built-in engine in use.
 func withPlugins(t *testing.T, variables ...string) *rig {
-	r := newRig(t, append([]string{"SIBYL_SEARCH_TIMEOUT=20000"}, variables...)...)
+	r := newRig(t, append([]string{patientSearch}, variables...)...)
 	r.options.Config.Engines = []string{}
 	return r
 }

@@ -14,7 +14,9 @@ import (
 	"github.com/grotto-run/grotto/runtime"
 )
 
-var pool = sync.OnceValue(func() *runtime.Pool { return runtime.NewPool(runtime.PoolOptions{CacheDir: testenv.CacheDir()}) })
+var pool = sync.OnceValue(func() *runtime.Pool {
+	return runtime.NewPool(runtime.PoolOptions{CacheDir: testenv.CacheDir()})
+})
 
 // A rig is an engine whose every service is at https://api.example.com, on a make-believe internet.
 type rig struct {
@@ -32,7 +34,9 @@ func newRig(t *testing.T, variables ...string) *rig {
 		name, value, _ := strings.Cut(variable, "=")
 		r.variables[name] = value
 	}
-	r.options = runtime.Options{Pool: pool(), Resolve: r.Resolve, Dial: r.Dial, Config: abi.Config{CAFile: r.CAFile}, LookupEnv: r.lookup}
+	r.options = runtime.Options{
+		Pool: pool(), Resolve: r.Resolve, Dial: r.Dial, Config: abi.Config{CAFile: r.CAFile}, LookupEnv: r.lookup,
+	}
 	return r
 }
 
@@ -77,7 +81,12 @@ func (r *rig) sent() string {
 
 // addEngine adds a package whose engine's search has the given body, and the parameters query and options.
 func (r *rig) addEngine(name, body string) {
-	files := pack.Files{"main.js": []byte(`export const searchEngine = { name: "` + name + `", async search(query, options) { ` + body + ` } }`)}
+	r.addPackage(name, `export const searchEngine = { name: "`+name+`", async search(query, options) { `+body+` } }`)
+}
+
+// addPackage adds a package of one file, with no grant.
+func (r *rig) addPackage(name, source string) {
+	files := pack.Files{"main.js": []byte(source)}
 	r.options.Packages = append(r.options.Packages, runtime.Package{
 		Name: name, Hash: pack.Hash(files), Open: func(context.Context) (map[string][]byte, error) { return files, nil },
 	})
@@ -90,7 +99,8 @@ func (r *rig) call(plugin string, in abi.Input) (runtime.Result, error) {
 		testenv.OK(r, err)
 		r.Cleanup(func() { r.engine.Close() })
 	}
-	return r.engine.Call(r.Context(), runtime.Request{Plugin: plugin, Input: in, Log: func(message runtime.Message) { r.warnings += message.Text + "\n" }})
+	log := func(message runtime.Message) { r.warnings += message.Text + "\n" }
+	return r.engine.Call(r.Context(), runtime.Request{Plugin: plugin, Input: in, Log: log})
 }
 
 func (r *rig) mustCall(plugin string, in abi.Input) runtime.Result {

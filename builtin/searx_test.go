@@ -50,6 +50,10 @@ locales:`, filepath.Join(dir, "pages.db")) + after
 
 	r := newRig(t, "SIBYL_SEARXNG_URL=http://"+address, "SIBYL_SEARCH_TIMEOUT=20000")
 	r.options.Dial, r.options.Config.Engines = testenv.Dial, []string{"searxng"}
+	// It answers 400 to a language or a time range that it does not know.
+	for _, options := range []abi.SearchOptions{{Language: "zh-Hans"}, {Language: "en_GB"}, {TimeRange: "week"}} {
+		r.mustCall("searxng", abi.Input{Query: "café", Search: options})
+	}
 	for _, plugin := range []string{"builtin-searxng-search", meta} {
 		testenv.Equal(t, r.mustCall(plugin, abi.Input{Query: "café"}).Text, "Cave bats\nhttps://example.com/bats\nBats sleep in a café & a cave.")
 		testenv.Equal(t, r.mustCall(plugin, abi.Input{Query: "volcano"}).Text, "No results for: volcano")

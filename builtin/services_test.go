@@ -24,7 +24,7 @@ var services = []struct {
 	complaint        string
 }{
 	{
-		plugin: "duckduckgo", sends: []string{"GET /html/?q=cave+%26+bats"}, want: oneResult,
+		plugin: "duckduckgo", sends: []string{"POST /html/\n", "x-www-form-urlencoded", "b=&q=cave+%26+bats"}, want: oneResult,
 		reply: `<div class="results"><a class="result__a" href="https://duckduckgo.com/y.js?ad=1">Ad</a>
 			<a class="result__a" href="//duckduckgo.com/l/?uddg=https%3A%2F%2Fexample.com%2Fa">T</a><a class="result__snippet"><b>S</b></a></div>`,
 		failure: answer{status: 202, body: `<div class="anomaly-modal">`}, complaint: "bot challenge",

@@ -3,15 +3,11 @@ package search
 
 import (
 	"context"
-	"encoding/json"
-	"regexp"
-	"strconv"
+	"fmt"
 	"strings"
-	"sync"
 	"time"
-	"unicode"
 
-	"golang.org/x/net/html"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/builtin/internal/service"
@@ -26,6 +22,8 @@ type engine struct {
 	name    string
 	service service.Service
 	search  func(context.Context, query) ([]abi.SearchResult, error)
+	// supports says which of a search's filters the service can apply.
+	supports func(abi.SearchOptions) support
 	// weight is its vote in fusion. A plugin's is 1.
 	weight float64
 	// categories are those for which it is asked by default.
@@ -34,24 +32,79 @@ type engine struct {
 	inSibyl bool
 }
 
+// support says whether a service can apply each filter, with the values that one search gives them.
+type support struct{ timeRange, dates, language, country bool }
+
+func always(s support) func(abi.SearchOptions) support {
+	return func(abi.SearchOptions) support { return s }
+}
+
 func engines() []engine {
 	keyless := func(name, base, variable string) service.Service {
 		return service.Service{Name: name, Base: base, BaseVariable: variable}
 	}
-	brave := service.Service{Name: "Brave", Base: "https://api.search.brave.com", BaseVariable: "BRAVE_BASE_URL", KeyVariable: "BRAVE_API_KEY", KeyHeader: "x-subscription-token", Billed: true}
+	everything := always(support{timeRange: true, dates: true, language: true, country: true})
+	// These sites have one language, and no countries.
+	englishWithDates := func(options abi.SearchOptions) support {
+		return support{timeRange: true, dates: true, language: localeOf(options).language == "en"}
+	}
 	return []engine{
-		{"duckduckgo", keyless("DuckDuckGo", "https://html.duckduckgo.com", "DUCKDUCKGO_BASE_URL"), duckDuckGo, 1, "general news code docs papers images", false},
-		{"wikipedia", keyless("Wikipedia", "https://en.wikipedia.org", "WIKIPEDIA_BASE_URL"), wikipedia, 0.8, "general", false},
-		{"hackernews", keyless("Hacker News", "https://hn.algolia.com", "HACKERNEWS_BASE_URL"), hackerNews, 0.7, "news", false},
-		{"stackoverflow", keyless("Stack Overflow", "https://api.stackexchange.com", "STACKOVERFLOW_BASE_URL"), stackOverflow, 1, "code", false},
-		{"mdn", keyless("MDN", "https://developer.mozilla.org", "MDN_BASE_URL"), mdn, 0.8, "code docs", false},
-		{"arxiv", keyless("arXiv", "https://export.arxiv.org", "ARXIV_BASE_URL"), arXiv, 1, "papers", false},
-		{"searxng", keyless("SearXNG", "http://localhost:8080", searxngVariable), searxng, 1, "", true},
-		{"brave", brave, braveSearch, 1, "", false},
-		{"exa", service.Exa, exa, 1, "", true},
-		{"firecrawl", service.Firecrawl, firecrawl, 1, "", true},
-		{"alterlab", service.AlterLab, alterLab, 1, "", true},
-		{"brightdata", service.BrightData, brightData, 1, "", true},
+		{
+			name: "duckduckgo", search: duckDuckGo, supports: duckDuckGoSupports, weight: 1,
+			service:    keyless("DuckDuckGo", "https://html.duckduckgo.com", "DUCKDUCKGO_BASE_URL"),
+			categories: "general news code docs papers images",
+		},
+		{
+			name: "wikipedia", search: wikipedia, supports: always(support{language: true}), weight: 0.8,
+			service: keyless("Wikipedia", "https://en.wikipedia.org", "WIKIPEDIA_BASE_URL"), categories: "general",
+		},
+		{
+			name: "hackernews", search: hackerNews, supports: englishWithDates, weight: 0.7,
+			service: keyless("Hacker News", "https://hn.algolia.com", "HACKERNEWS_BASE_URL"), categories: "news",
+		},
+		{
+			name: "stackoverflow", search: stackOverflow, supports: englishWithDates, weight: 1,
+			service:    keyless("Stack Overflow", "https://api.stackexchange.com", "STACKOVERFLOW_BASE_URL"),
+			categories: "code",
+		},
+		{
+			name: "mdn", search: mdn, supports: mdnSupports, weight: 0.8,
+			service: keyless("MDN", "https://developer.mozilla.org", "MDN_BASE_URL"), categories: "code docs",
+		},
+		{
+			name: "arxiv", search: arXiv, supports: englishWithDates, weight: 1, categories: "papers",
+			service: service.Service{
+				Name: "arXiv", Base: "https://export.arxiv.org", BaseVariable: "ARXIV_BASE_URL",
+				Interval: 3 * time.Second, // Its terms of use ask for this.
+			},
+		},
+		{
+			name: "searxng", search: searxng, supports: searxngSupports, weight: 1, inSibyl: true,
+			service: keyless("SearXNG", "http://localhost:8080", searxngVariable),
+		},
+		{
+			name: "brave", search: brave, supports: braveSupports, weight: 1,
+			service: service.Service{
+				Name: "Brave", Base: "https://api.search.brave.com", BaseVariable: "BRAVE_BASE_URL",
+				KeyVariable: "BRAVE_API_KEY", KeyHeader: "x-subscription-token", Billed: true,
+			},
+		},
+		{
+			name: "exa", search: exa, service: service.Exa, weight: 1, inSibyl: true,
+			supports: always(support{timeRange: true, dates: true, country: true}),
+		},
+		{
+			name: "firecrawl", search: firecrawl, service: service.Firecrawl, weight: 1, inSibyl: true,
+			supports: everything,
+		},
+		{
+			name: "alterlab", search: alterLab, service: service.AlterLab, weight: 1, inSibyl: true,
+			supports: always(support{timeRange: true, language: true, country: true}),
+		},
+		{
+			name: "brightdata", search: brightData, service: service.BrightData, weight: 1, inSibyl: true,
+			supports: everything,
+		},
 	}
 }
 
@@ -66,19 +119,13 @@ func Plugins() []abi.Builtin {
 		}
 		asEngines = append(asEngines, abi.Builtin{Name: e.name, Kind: abi.KindEngine, Needs: needs, Run: e.run})
 		if e.inSibyl {
-			plugins = append(plugins, abi.Builtin{Name: "builtin-" + e.name + "-search", Kind: abi.KindSearch, Needs: needs, Run: service.Timed(timeoutVariable, e.run)})
+			plugins = append(plugins, abi.Builtin{
+				Name: "builtin-" + e.name + "-search", Kind: abi.KindSearch,
+				Needs: needs, Run: service.Timed(timeoutVariable, e.run),
+			})
 		}
 	}
 	return append(plugins, asEngines...)
-}
-
-// A query is one search of one service.
-type query struct {
-	abi.SearchOptions
-	results.Filter
-	service service.Service
-	host    abi.Host
-	text    string
 }
 
 func (e engine) run(ctx context.Context, host abi.Host, in abi.Input) (abi.Output, error) {
@@ -86,123 +133,55 @@ func (e engine) run(ctx context.Context, host abi.Host, in abi.Input) (abi.Outpu
 	if err != nil {
 		return abi.Output{}, err
 	}
-	q := query{in.Search, filter, e.service, host, in.Query}
+	q := query{
+		SearchOptions: in.Search, Filter: filter, locale: localeOf(in.Search),
+		service: e.service, host: host, text: in.Query,
+	}
 	q.MaxResults = results.Limit(in.Search, host.Variable)
 	found, err := e.search(ctx, q)
 	if err != nil {
 		return abi.Output{}, err
 	}
 	found = filter.Apply(results.Clean(found), q.MaxResults)
-	shown := found
-	if e.name == "exa" {
-		shown = quoteSnippets(found)
+	report := results.Report(in.Query, e.name, found)
+	if warning, isNeeded := e.filterWarning(in.Search); isNeeded {
+		report.Warnings = append(report.Warnings, warning)
+		host.Warn(fmt.Sprintf("engine %s: %s", e.name, warning.Message))
 	}
-	return abi.Output{Text: results.Text(in.Query, shown, results.ShowsDescriptions(host.Variable)), Search: results.Report(in.Query, e.name, found)}, nil
+	if e.name == "exa" {
+		found = quoteSnippets(found)
+	}
+	return abi.Output{Text: results.Text(in.Query, found, results.ShowsDescriptions(host.Variable)), Search: report}, nil
+}
+
+// filterWarning names the filters of a search that the engine cannot apply, if there are any.
+func (e engine) filterWarning(options abi.SearchOptions) (warning abi.EngineWarning, isNeeded bool) {
+	can := e.supports(options)
+	var ignored []string
+	if options.TimeRange != "" && !can.timeRange {
+		ignored = append(ignored, "time range")
+	}
+	if options.FromDate+options.ToDate != "" && !can.dates {
+		ignored = append(ignored, "dates")
+	}
+	if options.Language != "" && !can.language {
+		ignored = append(ignored, "language "+options.Language)
+	}
+	if options.Country != "" && !can.country {
+		ignored = append(ignored, "country "+options.Country)
+	}
+	message := fmt.Sprintf("it cannot filter by %s, so some of its results may not match", strings.Join(ignored, " or "))
+	return abi.EngineWarning{Engine: e.name, Code: "filter_ignored", Message: message}, len(ignored) > 0
 }
 
 // quoteSnippets gives snippets the form in which Sibyl prints Exa's highlights.
 func quoteSnippets(list []abi.SearchResult) (quoted []abi.SearchResult) {
 	for _, result := range list {
 		if result.Snippet != "" {
-			var text strings.Builder
-			encoder := json.NewEncoder(&text)
-			encoder.SetEscapeHTML(false)
-			_ = encoder.Encode(result.Snippet) // A string always encodes.
-			result.Snippet = `""` + strings.TrimSpace(text.String()) + `""`
+			text, _ := jsontext.AppendQuote(nil, result.Snippet) // A cleaned snippet is valid UTF-8.
+			result.Snippet = `""` + string(text) + `""`
 		}
 		quoted = append(quoted, result)
 	}
 	return quoted
-}
-
-// get asks the service, and decodes its JSON. Parameters come in pairs, and an empty one is left out.
-func (q query) get(ctx context.Context, path string, into any, parameters ...string) error {
-	return q.service.JSON(ctx, q.host, service.Request{Path: path, Query: values(parameters...)}, into)
-}
-
-func values(pairs ...string) map[string][]string {
-	all := map[string][]string{}
-	for i := 0; i < len(pairs); i += 2 {
-		if pairs[i+1] != "" {
-			all[pairs[i]] = []string{pairs[i+1]}
-		}
-	}
-	return all
-}
-
-// post is get for a JSON body.
-func (q query) post(ctx context.Context, path string, body map[string]any, into any) error {
-	return q.service.JSON(ctx, q.host, service.Request{Path: path, Body: body}, into)
-}
-
-// lacks is the error of a reply with no list of results, which is not the same as an empty one.
-func (q query) lacks(field string) error {
-	return q.service.Failf("error", "its reply has no %q", field)
-}
-
-// withSites returns the text with the operators that web engines take for domains.
-func (q query) withSites() string {
-	text := q.text
-	if len(q.Include) > 0 {
-		text += " site:" + strings.Join(q.Include, " OR site:")
-	}
-	for _, domain := range q.Exclude {
-		text += " -site:" + domain
-	}
-	return text
-}
-
-// count returns how many results to ask for, of a service that gives at most so many.
-func (q query) count(most int) int { return min(q.MaxResults, most) }
-
-// language returns the bare code of the language, or "".
-func (q query) language() string {
-	code, _, _ := strings.Cut(strings.ToLower(strings.ReplaceAll(q.Language, "_", "-")), "-")
-	return code
-}
-
-// rangeLetter returns d, w, m or y after a prefix, or "" for no time range.
-func (q query) rangeLetter(prefix string) string {
-	if q.TimeRange == "" {
-		return ""
-	}
-	return prefix + q.TimeRange[:1]
-}
-
-// plain returns the text of a fragment of HTML.
-func plain(fragment string) string {
-	var text strings.Builder
-	for tokens := html.NewTokenizer(strings.NewReader(fragment[:min(len(fragment), 16<<10)])); tokens.Next() != html.ErrorToken; {
-		if token := tokens.Token(); token.Type == html.TextToken {
-			text.WriteString(token.Data)
-		} else if token.Data == "p" || token.Data == "br" || token.Data == "li" {
-			text.WriteByte(' ')
-		}
-	}
-	return text.String()
-}
-
-var leadingDate = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([^·•]{1,40}?)\s+[·•]\s+`) })
-
-// undated drops the date that some engines put before a snippet.
-func undated(snippet string) string {
-	if match := leadingDate().FindStringSubmatch(snippet); match != nil && strings.ContainsFunc(match[1], unicode.IsDigit) {
-		return snippet[len(match[0]):]
-	}
-	return snippet
-}
-
-func date(seconds int64) string {
-	if seconds == 0 {
-		return ""
-	}
-	return time.Unix(seconds, 0).UTC().Format(time.RFC3339)
-}
-
-// seconds returns a bound of time as Unix seconds after a prefix, or "" for none.
-func seconds(prefix string, bound time.Time) string {
-	if bound.IsZero() {
-		return ""
-	}
-	return prefix + strconv.FormatInt(bound.Unix(), 10)
 }

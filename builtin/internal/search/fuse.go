@@ -24,7 +24,9 @@ func fuse(query string, options abi.SearchOptions, answers []answer) []abi.Searc
 	merged := merge(answers)
 	documents := make([][]rank.Field, len(merged))
 	for i, result := range merged {
-		documents[i] = []rank.Field{{Text: result.Title, Weight: 2}, {Text: result.Snippet, Weight: 1}, {Text: result.URL, Weight: 0.5}}
+		documents[i] = []rank.Field{
+			{Text: result.Title, Weight: 2}, {Text: result.Snippet, Weight: 1}, {Text: result.URL, Weight: 0.5},
+		}
 	}
 	text := rank.Scores(query, slices.Values(documents), options.Language)
 	bestFusion, bestText := 0.0, math.SmallestNonzeroFloat64
@@ -34,11 +36,14 @@ func fuse(query string, options abi.SearchOptions, answers []answer) []abi.Searc
 	round := func(score float64) float64 { return math.Round(score*1e4) / 1e4 }
 	for i, result := range merged {
 		parts := abi.ScoreParts{Fusion: round(result.Score.Fusion / bestFusion), Text: round(text[i] / bestText)}
-		merged[i].Score, merged[i].RelevanceScore = &parts, round(fusionShare*parts.Fusion+(1-fusionShare)*parts.Text)
+		merged[i].Score = &parts
+		merged[i].RelevanceScore = round(fusionShare*parts.Fusion + (1-fusionShare)*parts.Text)
 	}
-	slices.SortStableFunc(merged, func(a, b abi.SearchResult) int { return cmp.Compare(b.RelevanceScore, a.RelevanceScore) })
+	slices.SortStableFunc(merged, bestFirst)
 	return share(merged, options.MaxResults)
 }
+
+func bestFirst(a, b abi.SearchResult) int { return cmp.Compare(b.RelevanceScore, a.RelevanceScore) }
 
 // merge gives each page one vote from each engine. Built-in engines come first,
 // and the first to find a page words it, so a plugin cannot rewrite their results.
@@ -54,14 +59,19 @@ func merge(answers []answer) (merged []abi.SearchResult) {
 			place, seen := places[key]
 			if !seen {
 				result.Score = new(abi.ScoreParts)
-				place, places[key], merged = len(merged), len(merged), append(merged, result)
+				place = len(merged)
+				places[key] = place
+				merged = append(merged, result)
 			}
-			if page := &merged[place]; !slices.Contains(page.Engines, a.engine.Name) {
-				position++
-				page.Engines = append(page.Engines, a.engine.Name)
-				page.Score.Fusion += cmp.Or(weights[a.engine.Name], 1) / float64(rankOffset+position)
-				page.Snippet, page.PublishedDate = cmp.Or(page.Snippet, result.Snippet), cmp.Or(page.PublishedDate, result.PublishedDate)
+			page := &merged[place]
+			if slices.Contains(page.Engines, a.engine.Name) {
+				continue
 			}
+			position++
+			page.Engines = append(page.Engines, a.engine.Name)
+			page.Score.Fusion += cmp.Or(weights[a.engine.Name], 1) / float64(rankOffset+position)
+			page.Snippet = cmp.Or(page.Snippet, result.Snippet)
+			page.PublishedDate = cmp.Or(page.PublishedDate, result.PublishedDate)
 		}
 	}
 	return merged
@@ -83,6 +93,6 @@ func share(sorted []abi.SearchResult, limit int) []abi.SearchResult {
 		}
 	}
 	kept = append(kept, surplus...)[:min(limit, len(sorted))]
-	slices.SortStableFunc(kept, func(a, b abi.SearchResult) int { return cmp.Compare(b.RelevanceScore, a.RelevanceScore) })
+	slices.SortStableFunc(kept, bestFirst)
 	return kept
 }

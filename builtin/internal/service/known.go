@@ -1,8 +1,10 @@
 package service
 
 import (
-	"cmp"
 	"context"
+	"fmt"
+	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -14,30 +16,51 @@ const pageBytes = 32 << 20
 
 // The services that both search and fetch.
 var (
-	Exa        = Service{Name: "Exa", Base: "https://api.exa.ai", BaseVariable: "EXA_BASE_URL", KeyVariable: "EXA_API_KEY", KeyHeader: "x-api-key", Billed: true, MaxBytes: pageBytes}
-	Firecrawl  = Service{Name: "Firecrawl", Base: "https://api.firecrawl.dev", BaseVariable: "FIRECRAWL_BASE_URL", KeyVariable: "FIRECRAWL_API_KEY", Billed: true, MaxBytes: pageBytes}
-	AlterLab   = Service{Name: "AlterLab", Base: "https://api.alterlab.io", BaseVariable: "ALTERLAB_BASE_URL", KeyVariable: "ALTERLAB_API_KEY", KeyHeader: "x-api-key", Billed: true, MaxBytes: pageBytes}
-	BrightData = Service{Name: "Bright Data", Base: "https://api.brightdata.com", BaseVariable: "BRIGHTDATA_BASE_URL", KeyVariable: "BRIGHTDATA_API_KEY", Billed: true, MaxBytes: pageBytes}
+	Exa = Service{
+		Name: "Exa", Base: "https://api.exa.ai", BaseVariable: "EXA_BASE_URL",
+		KeyVariable: "EXA_API_KEY", KeyHeader: "x-api-key", Billed: true, MaxBytes: pageBytes,
+	}
+	Firecrawl = Service{
+		Name: "Firecrawl", Base: "https://api.firecrawl.dev", BaseVariable: "FIRECRAWL_BASE_URL",
+		KeyVariable: "FIRECRAWL_API_KEY", Billed: true, MaxBytes: pageBytes,
+	}
+	AlterLab = Service{
+		Name: "AlterLab", Base: "https://api.alterlab.io", BaseVariable: "ALTERLAB_BASE_URL",
+		KeyVariable: "ALTERLAB_API_KEY", KeyHeader: "x-api-key", Billed: true, MaxBytes: pageBytes,
+	}
+	BrightData = Service{
+		Name: "Bright Data", Base: "https://api.brightdata.com", BaseVariable: "BRIGHTDATA_BASE_URL",
+		KeyVariable: "BRIGHTDATA_API_KEY", Billed: true, MaxBytes: pageBytes,
+	}
 )
 
-// Unlock has Bright Data fetch a URL, with the zone that a variable names. Its failures arrive as 200.
+// Unlock has Bright Data fetch a URL, with the zone that a variable names.
 func Unlock(ctx context.Context, host abi.Host, zoneVariable string, body map[string]any) (Reply, error) {
-	_, err := Require(host, BrightData.KeyVariable)
-	if err == nil {
-		body["zone"], err = Require(host, zoneVariable)
+	if _, err := Require(host, BrightData.KeyVariable); err != nil {
+		return Reply{}, err
 	}
+	zone, err := Require(host, zoneVariable)
 	if err != nil {
 		return Reply{}, err
 	}
-	body["format"] = "raw"
+	body["zone"], body["format"] = zone, "raw"
 	reply, err := BrightData.Do(ctx, host, Request{Path: "/request", Body: body})
 	if err != nil {
 		return reply, err
 	}
-	status, _ := strconv.Atoi(reply.Header.Get("x-brd-status-code"))
-	problem := strings.TrimSpace(cmp.Or(reply.Header.Get("x-brd-error-code"), reply.Header.Get("x-brd-err-code")) + " " + reply.Header.Get("x-brd-error"))
-	if status >= 400 || problem != "" {
-		return reply, BrightData.Failf("error", "status %d: %s", status, cmp.Or(problem, "from the site"))
+	// Its failures arrive with status 200, and are told by their headers.
+	var problems []string
+	for _, name := range []string{"x-brd-error-code", "x-brd-err-code", "x-brd-error", "x-brd-err-msg"} {
+		if value := reply.Header.Get(name); value != "" && !slices.Contains(problems, value) {
+			problems = append(problems, value)
+		}
+	}
+	status, _ := strconv.Atoi(reply.Header.Get("x-brd-status-code")) // The header may be absent.
+	if status >= http.StatusBadRequest {
+		problems = slices.Insert(problems, 0, fmt.Sprint("status ", status))
+	}
+	if len(problems) > 0 {
+		return reply, BrightData.Failf("error", "%s", strings.Join(problems, ": "))
 	}
 	return reply, nil
 }
@@ -50,7 +73,8 @@ func Timeout(host abi.Host, name string) (time.Duration, error) {
 	}
 	count, err := strconv.ParseInt(text, 10, 32)
 	if err != nil || count < 1 {
-		return 0, abi.Errorf(abi.CodeInvalidInput, "%s must be a whole number of milliseconds, from 1 to 2147483647, not %.40q", name, text)
+		return 0, abi.Errorf(abi.CodeInvalidInput,
+			"%s must be a whole number of milliseconds, from 1 to 2147483647, not %.40q", name, text)
 	}
 	return time.Duration(count) * time.Millisecond, nil
 }
@@ -64,7 +88,8 @@ func Timed(name string, run Run) Run {
 		timeout, err := Timeout(host, name)
 		if err != nil {
 			return abi.Output{}, err
-		} else if timeout == 0 {
+		}
+		if timeout == 0 {
 			return run(ctx, host, in)
 		}
 		ctx, cancel := context.WithTimeout(ctx, timeout)

@@ -49,7 +49,8 @@ func checkChoices(options abi.SearchOptions) error {
 	switch options.Category {
 	case "", "general", "news", "code", "docs", "papers", "images":
 	default:
-		return invalid("unknown category %q", options.Category).WithHint("use general, news, code, docs, papers or images")
+		return invalid("unknown category %q", options.Category).
+			WithHint("use general, news, code, docs, papers or images")
 	}
 	if _, err := language.Parse(cmp.Or(options.Language, "en")); err != nil {
 		return invalid("%q is not a language tag", options.Language).WithHint("use a tag such as de or pt-BR")
@@ -108,7 +109,8 @@ func window(options abi.SearchOptions, now time.Time) (from, until time.Time, er
 	if err != nil || last.IsZero() {
 		return from, until, err
 	}
-	if until = last.Add(day); !until.After(from) {
+	until = last.Add(day)
+	if !until.After(from) {
 		err = invalid("the dates end on %s, before they begin on %s", options.ToDate, from.Format(time.DateOnly))
 	}
 	return from, until, err
@@ -161,7 +163,8 @@ func published(result abi.SearchResult) (time.Time, bool) {
 	if len(result.PublishedDate) > maxDateBytes {
 		return time.Time{}, false
 	}
-	for _, layout := range [...]string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", time.DateTime, time.DateOnly} {
+	layouts := [...]string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", time.DateTime, time.DateOnly}
+	for _, layout := range layouts {
 		if when, err := time.Parse(layout, result.PublishedDate); err == nil {
 			return when, true
 		}

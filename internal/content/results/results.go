@@ -4,10 +4,10 @@ package results
 
 import (
 	"bytes"
-	"encoding/json"
-	"errors"
 	"strings"
 	"unicode"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/grotto-run/grotto/abi"
 )
@@ -23,20 +23,24 @@ const (
 // Decode reads the JSON array that a plugin engine returned, and keeps what
 // [Clean] would. A field of the wrong type is treated as absent.
 func Decode(data []byte) (kept []abi.SearchResult, dropped int, err error) {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	if token, err := decoder.Token(); err != nil || token != json.Delim('[') {
+	decoder := jsontext.NewDecoder(bytes.NewReader(data),
+		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	if token, err := decoder.ReadToken(); err != nil || token.Kind() != '[' {
 		return nil, 0, abi.Errorf(abi.CodePluginError, "search did not return an array").
 			WithHint("return an array of {title, url, snippet}, or [] if nothing was found")
 	}
 	var list []abi.SearchResult
-	for len(list) < MaxPerEngine && decoder.More() {
+	for len(list) < MaxPerEngine && decoder.PeekKind() != ']' {
 		var entry struct {
 			abi.SearchResult
 			// This hides the field above, so that an engine's list is never built.
 			Engines struct{} `json:"engines"`
 		}
-		err := decoder.Decode(&entry)
-		if _, wrongType := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !wrongType {
+		value, err := decoder.ReadValue()
+		if err == nil {
+			err = UnmarshalLoosely(value, &entry)
+		}
+		if err != nil {
 			return nil, 0, abi.Errorf(abi.CodePluginError, "search returned malformed results: %w", err)
 		}
 		list = append(list, entry.SearchResult)
@@ -51,7 +55,7 @@ func Decode(data []byte) (kept []abi.SearchResult, dropped int, err error) {
 func Clean(list []abi.SearchResult) []abi.SearchResult {
 	kept := make([]abi.SearchResult, 0, len(list))
 	for _, result := range list {
-		link := webURL(result.URL)
+		link := WebURL(result.URL)
 		if link == "" {
 			continue
 		}
@@ -64,9 +68,9 @@ func Clean(list []abi.SearchResult) []abi.SearchResult {
 			Snippet:        Line(result.Snippet, maxSnippetRunes),
 			RelevanceScore: min(max(result.RelevanceScore, 0), 1),
 			PublishedDate:  result.PublishedDate,
-			ImageURL:       webURL(result.ImageURL),
+			ImageURL:       WebURL(result.ImageURL),
 			ImageAlt:       Line(result.ImageAlt, maxTitleRunes),
-			ThumbnailURL:   webURL(result.ThumbnailURL),
+			ThumbnailURL:   WebURL(result.ThumbnailURL),
 		})
 	}
 	return kept

@@ -14,7 +14,8 @@ func Limit(options abi.SearchOptions, variable func(string) string) int {
 	if options.MaxResults > 0 {
 		return options.MaxResults
 	}
-	if limit, err := strconv.Atoi(strings.TrimSpace(variable("SIBYL_SEARCH_RESULTS_LIMIT"))); err == nil && limit > 0 {
+	limit, err := strconv.Atoi(strings.TrimSpace(variable("SIBYL_SEARCH_RESULTS_LIMIT")))
+	if err == nil && limit > 0 {
 		return min(limit, MaxPerEngine)
 	}
 	return defaultLimit

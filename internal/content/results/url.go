@@ -25,9 +25,9 @@ func parse(link string) *url.Url {
 	return parsed
 }
 
-// webURL returns link if it is fit to print, else its standard form, or "" if
+// WebURL returns link if it is fit to print, else its standard form, or "" if
 // it is no web address.
-func webURL(link string) string {
+func WebURL(link string) string {
 	parsed := parse(link)
 	switch {
 	case parsed == nil:
@@ -53,7 +53,8 @@ func Canonical(link string) string {
 	key += canonicalPath(parsed.Pathname())
 
 	params := slices.DeleteFunc(strings.Split(parsed.Query(), "&"), isTracking)
-	if slices.Sort(params); len(params) > 0 {
+	slices.Sort(params)
+	if len(params) > 0 {
 		key += "?" + strings.Join(params, "&")
 	}
 	// A single-page site keeps its route in the fragment.

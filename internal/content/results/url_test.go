@@ -20,7 +20,7 @@ func FuzzCanonical(f *testing.F) {
 	f.Add("http://www.a.test/amp/%7e/?utm_x=1&b#c")
 	f.Add("javascript:alert(1)")
 	f.Fuzz(func(t *testing.T, link string) {
-		kept := webURL(link)
+		kept := WebURL(link)
 		page, _, _ := strings.Cut(kept, "#")
 		if kept == "" || len(kept) > 1000 {
 			return
