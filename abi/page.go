@@ -10,6 +10,8 @@ const (
 	FormatMarkdown Format = "markdown"
 	FormatText     Format = "text"
 	FormatHTML     Format = "html"
+	// FormatTables is the page's tables, as JSON.
+	FormatTables Format = "tables"
 )
 
 // ReadOptions say what to take from a document. The zero value takes its main content.
@@ -39,6 +41,28 @@ type Page struct {
 	HTTPStatus int             `json:"http_status,omitempty"`
 	// Cached says that it came from a stored copy, such as a fetch service's, and not from its site.
 	Cached bool `json:"cached,omitzero"`
+	// Anchors are the places in Markdown that a URL's fragment can name, in order.
+	// Only the built-in reader of HTML sets them.
+	Anchors []Anchor `json:"anchors,omitempty"`
+	// LeftOut is set if much of the document's text is not in Markdown.
+	LeftOut LeftOut `json:"left_out,omitzero"`
+}
+
+// An Anchor is an element of a document that has an id.
+type Anchor struct {
+	ID string `json:"id"`
+	// Start is the offset, in bytes of the Markdown, of the line on which the element begins.
+	// End is where it ends, and equals Start for an element with no text.
+	Start int `json:"start"`
+	End   int `json:"end"`
+}
+
+// LeftOut measures the text of a document that was not taken for its main content.
+// [ReadOptions.Whole] takes that too.
+type LeftOut struct {
+	// Chars counts its characters, and Percent is its share of all the text.
+	Chars   int `json:"chars"`
+	Percent int `json:"percent"`
 }
 
 // Metadata is what a page says about itself.

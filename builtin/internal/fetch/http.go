@@ -94,7 +94,7 @@ func fromBytes(ctx context.Context, host abi.Host, in abi.Input, data []byte, co
 
 func fromDocument(ctx context.Context, host abi.Host, in abi.Input, document page.Document) (out abi.Output, err error) {
 	if document.IsHTML && in.Format != abi.FormatHTML {
-		out, err = parse.Configured(ctx, host, abi.Input{URL: in.URL, Content: document.Text})
+		out, err = parse.Configured(ctx, host, abi.Input{URL: in.URL, Content: document.Text, Read: in.Read})
 	} else {
 		out = abi.Output{Text: document.Text, Page: page.FromText(document, in.URL)}
 	}

@@ -23,6 +23,9 @@ func run(ctx context.Context, host abi.Host, in abi.Input) (abi.Output, error) {
 	if in.File != nil {
 		return readFile(ctx, host, in)
 	}
+	if namesItsPart(in) {
+		return extract(ctx, in)
+	}
 	if out, ok := offer(ctx, host, in); ok {
 		return out, nil
 	}
@@ -31,6 +34,9 @@ func run(ctx context.Context, host abi.Host, in abi.Input) (abi.Output, error) {
 
 // Configured reads HTML for a built-in fetch: with an extractor that takes it, or else with the parse plugin in use.
 func Configured(ctx context.Context, host abi.Host, in abi.Input) (abi.Output, error) {
+	if namesItsPart(in) {
+		return extract(ctx, in)
+	}
 	if out, ok := offer(ctx, host, in); ok {
 		return out, nil
 	}
@@ -46,8 +52,11 @@ func Configured(ctx context.Context, host abi.Host, in abi.Input) (abi.Output, e
 	return out, err
 }
 
+// namesItsPart reports whether the caller said what to take from the page. No other plugin could honour that.
+func namesItsPart(in abi.Input) bool { return in.Read.Whole || in.Read.Selector != "" }
+
 func extract(ctx context.Context, in abi.Input) (abi.Output, error) {
-	read, err := page.FromHTML(ctx, in.Content, in.URL)
+	read, err := page.Read(ctx, in.Content, in.URL, in.Read)
 	if err != nil {
 		return abi.Output{}, err
 	}
@@ -64,8 +73,10 @@ func offer(ctx context.Context, host abi.Host, in abi.Input) (abi.Output, bool) 
 		deadline, _ := ctx.Deadline()
 		share, cancel := context.WithTimeout(ctx, time.Until(deadline)/2)
 		out, err := host.Call(share, plugin, in)
-		if cancel(); err != nil && ctx.Err() == nil {
-			host.Warn(strings.TrimSpace(fmt.Sprintf("an extractor failed, and the page was passed on: %v\n%s", err, abi.AsError(err).Hint)))
+		cancel()
+		if err != nil && ctx.Err() == nil {
+			warning := fmt.Sprintf("an extractor failed, and the page was passed on: %v\n%s", err, abi.AsError(err).Hint)
+			host.Warn(strings.TrimSpace(warning))
 		} else if out.Page != nil {
 			return out, true
 		}

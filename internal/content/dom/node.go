@@ -3,6 +3,7 @@ package dom
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -44,8 +45,50 @@ func First(n *html.Node, tag atom.Atom) *html.Node {
 	return nil
 }
 
+// FirstElement returns the first child of n that is an element, or nil. A nil n has none.
+func FirstElement(n *html.Node) *html.Node {
+	if n == nil || n.FirstChild == nil {
+		return nil
+	}
+	if n.FirstChild.Type == html.ElementNode {
+		return n.FirstChild
+	}
+	return NextElement(n.FirstChild)
+}
+
+// NextElement returns the first sibling after n that is an element, or nil.
+func NextElement(n *html.Node) *html.Node {
+	n = n.NextSibling
+	for n != nil && n.Type != html.ElementNode {
+		n = n.NextSibling
+	}
+	return n
+}
+
+// Elements returns the children of n that are elements.
+func Elements(n *html.Node) (elements []*html.Node) {
+	for child := FirstElement(n); child != nil; child = NextElement(child) {
+		elements = append(elements, child)
+	}
+	return elements
+}
+
+// HasMoreNodes reports whether there are more than limit nodes under n.
+func HasMoreNodes(n *html.Node, limit int) bool {
+	for range n.Descendants() {
+		limit--
+		if limit < 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // Text returns the text under n, but for scripts and styles, on one line. A nil n has none.
-func Text(n *html.Node) string {
+func Text(n *html.Node) string { return OneLine(RawText(n)) }
+
+// RawText is [Text], with the white space as it is.
+func RawText(n *html.Node) string {
 	if n == nil {
 		return ""
 	}
@@ -55,7 +98,34 @@ func Text(n *html.Node) string {
 			text.WriteString(d.Data)
 		}
 	}
-	return OneLine(text.String())
+	return text.String()
+}
+
+// CharBefore returns the last character of the sibling before n, or a space.
+func CharBefore(n *html.Node) rune {
+	n = n.PrevSibling
+	for n != nil && n.LastChild != nil {
+		n = n.LastChild
+	}
+	if n == nil || n.Type != html.TextNode {
+		return ' '
+	}
+	char, _ := utf8.DecodeLastRuneInString(n.Data)
+	return char
+}
+
+// CharAfter returns the first character of the sibling after n. It returns a space if
+// there is none, or if that sibling is raised or lowered.
+func CharAfter(n *html.Node) rune {
+	n = n.NextSibling
+	for n != nil && n.FirstChild != nil && n.DataAtom != atom.Sup && n.DataAtom != atom.Sub {
+		n = n.FirstChild
+	}
+	if n == nil || n.Type != html.TextNode {
+		return ' '
+	}
+	char, _ := utf8.DecodeRuneInString(n.Data)
+	return char
 }
 
 // OneLine turns each run of white space into one space, and trims the ends.
@@ -64,11 +134,11 @@ func OneLine(text string) string { return strings.Join(strings.Fields(text), " "
 // IsBlock reports whether a browser sets an element apart from the text around it.
 func IsBlock(n *html.Node) bool {
 	switch n.DataAtom {
-	case atom.Address, atom.Article, atom.Aside, atom.Blockquote, atom.Body, atom.Caption, atom.Center, atom.Dd, atom.Details,
-		atom.Dialog, atom.Div, atom.Dl, atom.Dt, atom.Fieldset, atom.Figcaption, atom.Figure, atom.Footer, atom.Form,
-		atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6, atom.Header, atom.Hgroup, atom.Hr, atom.Legend, atom.Li,
-		atom.Main, atom.Menu, atom.Nav, atom.Ol, atom.P, atom.Pre, atom.Section, atom.Summary, atom.Table, atom.Tbody,
-		atom.Td, atom.Tfoot, atom.Th, atom.Thead, atom.Tr, atom.Ul:
+	case atom.Address, atom.Article, atom.Aside, atom.Blockquote, atom.Body, atom.Caption, atom.Center, atom.Dd,
+		atom.Details, atom.Dialog, atom.Div, atom.Dl, atom.Dt, atom.Fieldset, atom.Figcaption, atom.Figure, atom.Footer,
+		atom.Form, atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6, atom.Header, atom.Hgroup, atom.Hr, atom.Legend,
+		atom.Li, atom.Main, atom.Menu, atom.Nav, atom.Ol, atom.P, atom.Pre, atom.Section, atom.Summary, atom.Table,
+		atom.Tbody, atom.Td, atom.Tfoot, atom.Th, atom.Thead, atom.Tr, atom.Ul:
 		return true
 	}
 	return false

@@ -2,8 +2,8 @@
 package dom
 
 import (
+	"cmp"
 	"io"
-	"reflect"
 	"strings"
 	"time"
 
@@ -28,7 +28,8 @@ const (
 
 // TooLarge returns the error for a document of more than [MaxBytes].
 func TooLarge() *abi.Error {
-	return abi.Errorf(abi.CodeLimitExceeded, "the input is larger than the limit of %d MiB", MaxBytes>>20).WithHint("split it, or cut what you do not need")
+	return abi.Errorf(abi.CodeLimitExceeded, "the input is larger than the limit of %d MiB", MaxBytes>>20).
+		WithHint("split it, or cut what you do not need")
 }
 
 // Parse parses a document, and leaves the payer holding the memory of its tree.
@@ -39,29 +40,26 @@ func Parse(source string, payer meter.Meter) (*html.Node, error) {
 	// An ordinary document has a text for each tag, and no attribute is shorter than two bytes.
 	nodes := 2 * nodeBytes * strings.Count(source, "<")
 	w := &watcher{
-		rest: source, step: max(4, min(MaxBytes/(len(source)+1), 1024)), payer: payer, due: time.Now().Add(firstWeighing),
-		held: nodes, maxBytes: nodes + attributeBytes*len(source)/2 + maxSwellingBytes,
+		rest:     source,
+		step:     max(4, min(MaxBytes/(len(source)+1), 1024)),
+		payer:    payer,
+		held:     nodes,
+		maxBytes: nodes + attributeBytes*len(source)/2 + maxSwellingBytes,
+		due:      time.Now().Add(firstWeighing),
 	}
 	if err := payer.Hold(len(source) + nodes); err != nil {
 		return nil, err
 	}
 	w.pacer = NewPacer(w.check)
-	root, err := html.ParseWithOptions(w, revealRoot(&w.root))
+	root, err := html.ParseWithOptions(w, w.parser.attach())
 	if err == nil {
+		w.parser.restoreAttributes()
 		err = w.weigh(0)
 	} else if strings.Contains(err.Error(), "open stack") {
-		return nil, abi.Errorf(abi.CodeLimitExceeded, "the HTML is nested deeper than the limit of 512 levels").WithHint("look for tags that are never closed")
+		return nil, abi.Errorf(abi.CodeLimitExceeded, "the HTML is nested deeper than the limit of 512 levels").
+			WithHint("look for tags that are never closed")
 	}
 	return root, err
-}
-
-// revealRoot returns an option that tells of the tree while it is still being built.
-// The parser has no other way to, and its type is not exported.
-func revealRoot(root **html.Node) html.ParseOption {
-	return reflect.MakeFunc(reflect.TypeFor[html.ParseOption](), func(parser []reflect.Value) []reflect.Value {
-		*root = (*html.Node)(parser[0].Elem().FieldByName("doc").UnsafePointer())
-		return nil
-	}).Interface().(html.ParseOption)
 }
 
 // A watcher feeds the parser in small steps, since it can be stopped only by its
@@ -73,7 +71,7 @@ type watcher struct {
 	pacer Pacer
 	payer meter.Meter
 
-	root           *html.Node
+	parser         parserState
 	held, maxBytes int
 	// due is when the tree is next weighed.
 	due time.Time
@@ -83,7 +81,7 @@ func (w *watcher) Read(buffer []byte) (int, error) {
 	if w.rest == "" {
 		return 0, io.EOF
 	}
-	if err := w.pacer.Check(); err != nil {
+	if err := cmp.Or(w.pacer.Check(), w.parser.keepListsShort()); err != nil {
 		return 0, err
 	}
 	// The text up to the next tag makes no more nodes than its first byte does.
@@ -108,9 +106,13 @@ func (w *watcher) check() error {
 
 // weigh makes the payer hold what the tree takes beside its text, but no less than least.
 func (w *watcher) weigh(least int) error {
-	bytes := 0
-	for n := range w.root.Descendants() {
+	// The copies of a tag share the text of its attributes. That takes no memory, but each copy is read.
+	bytes, shared := 0, 0
+	for n := range w.parser.root.Descendants() {
 		bytes += nodeBytes + attributeBytes*len(n.Attr)
+		for i := range n.Attr {
+			shared += len(n.Attr[i].Val)
+		}
 	}
 	more := max(bytes, least) - w.held
 	w.held += more
@@ -119,8 +121,9 @@ func (w *watcher) weigh(least int) error {
 	} else if err := w.payer.Hold(more); err != nil {
 		return err
 	}
-	if bytes > w.maxBytes {
-		return abi.Errorf(abi.CodeLimitExceeded, "the HTML swells past the limit of %d MiB as it is parsed", w.maxBytes>>20).
+	if bytes+shared > w.maxBytes {
+		return abi.Errorf(abi.CodeLimitExceeded, "the HTML swells past the limit of %d MiB as it is parsed",
+			w.maxBytes>>20).
 			WithHint("look for formatting tags, such as <b> or <font>, that are never closed")
 	}
 	return nil

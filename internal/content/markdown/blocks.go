@@ -14,15 +14,52 @@ type Block struct {
 	// Title is a heading's plain text.
 	Title  string
 	IsCode bool
+	// Term is the plain text of the term that the block names, for the start of an entry in a list
+	// of definitions. Several terms with one definition are on a line each.
+	Term string
+	// Under is the Term of the innermost entry whose definition holds the block, and Depth counts all that do.
+	Under string
+	Depth int
 }
 
 // Blocks splits a document.
 func Blocks(document string) iter.Seq[Block] {
+	type entry struct {
+		term   string
+		indent int
+	}
+	return func(yield func(Block) bool) {
+		var open []entry
+		for block := range splitBlocks(document) {
+			text := document[block.Start:block.End]
+			indent := len(text) - len(strings.TrimLeft(text, " "))
+			for len(open) > 0 && indent < open[len(open)-1].indent {
+				open = open[:len(open)-1]
+			}
+			if len(open) > 0 {
+				block.Under, block.Depth = open[len(open)-1].term, len(open)
+				if level, title := headingOf(text[indent:]); level > 0 && !strings.Contains(text, "\n") {
+					block.Level, block.Title = level, inlineText(title)
+				}
+			}
+			if term, indent := termsOf(text); term != "" && !block.IsCode {
+				block.Term = term
+				open = append(open, entry{term, indent})
+			}
+			if !yield(block) {
+				return
+			}
+		}
+	}
+}
+
+// splitBlocks yields the blocks of a document, with nothing said of terms.
+func splitBlocks(document string) iter.Seq[Block] {
 	return func(yield func(Block) bool) {
 		var code fence
 		// last is open while the next line may add to it. Its End is 0 before the first block.
 		var last Block
-		open, offset := false, 0
+		isOpen, offset := false, 0
 		for line := range strings.Lines(document) {
 			next := Block{Start: offset}
 			offset += len(line)
@@ -31,21 +68,22 @@ func Blocks(document string) iter.Seq[Block] {
 			wasCode := code.marker != ""
 			next.IsCode = code.covers(stripMarkers(line))
 			level, title := headingOf(line)
-			switch underline := strings.TrimSpace(line); {
+			switch trimmed := strings.TrimSpace(line); {
 			case wasCode:
-				last.End, open = next.End, code.marker != ""
-			case underline == "":
-				open = false
-			case next.IsCode || level > 0 || !open:
+				last.End, isOpen = next.End, code.marker != ""
+			case trimmed == "":
+				isOpen = false
+			case next.IsCode || level > 0 || !isOpen:
 				if last.End > 0 && !yield(last) {
 					return
 				}
-				if last, open = next, level == 0; level > 0 {
+				last, isOpen = next, level == 0
+				if level > 0 {
 					last.Level, last.Title = level, inlineText(title)
 				}
-			case len(underline) > 1 && (strings.Trim(underline, "=") == "" || strings.Trim(underline, "-") == "") && !strings.Contains(document[last.Start:last.End], "\n"):
-				last.Level, last.Title = 1+strings.Count(underline[:1], "-"), inlineText(document[last.Start:last.End])
-				last.End, open = next.End, false
+			case isUnderline(trimmed) && !strings.Contains(document[last.Start:last.End], "\n"):
+				last.Level, last.Title = 1+strings.Count(trimmed[:1], "-"), inlineText(document[last.Start:last.End])
+				last.End, isOpen = next.End, false
 			default:
 				last.End = next.End
 			}
@@ -56,9 +94,15 @@ func Blocks(document string) iter.Seq[Block] {
 	}
 }
 
+// isUnderline reports whether a line makes a heading of the one above it.
+func isUnderline(line string) bool {
+	return len(line) > 1 && (strings.Trim(line, "=") == "" || strings.Trim(line, "-") == "")
+}
+
 func headingOf(line string) (level int, title string) {
 	title = strings.TrimLeft(line, "#")
-	if level = len(line) - len(title); level == 0 || level > 6 || !strings.HasPrefix(title, " ") {
+	level = len(line) - len(title)
+	if level == 0 || level > 6 || !strings.HasPrefix(title, " ") {
 		return 0, line
 	}
 	if bare := strings.TrimRight(title, "# "); strings.HasPrefix(title[len(bare):], " ") {
@@ -91,10 +135,11 @@ func stripMarkers(line string) string {
 	for {
 		line = strings.TrimLeft(line, " \t>")
 		afterNumber := strings.TrimLeft(line, "0123456789")
+		endsNumber := strings.HasPrefix(afterNumber, ". ") || strings.HasPrefix(afterNumber, ") ")
 		switch {
 		case len(line) > 1 && line[1] == ' ' && strings.IndexByte("-*+", line[0]) >= 0:
 			line = line[2:]
-		case len(afterNumber) < len(line) && (strings.HasPrefix(afterNumber, ". ") || strings.HasPrefix(afterNumber, ") ")):
+		case len(afterNumber) < len(line) && endsNumber:
 			line = afterNumber[2:]
 		default:
 			return line

@@ -5,6 +5,7 @@ package markdown
 import (
 	"cmp"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -23,20 +24,41 @@ type converter struct {
 	writer
 	base *url.URL
 	// footnotes holds the label of each note that has been referred to, by its id.
-	footnotes   map[string]string
+	footnotes map[string]string
+	anchors   []abi.Anchor
+	isInTerm  bool
+
 	payer       meter.Meter
 	pacer       dom.Pacer
 	nodes, held int
 	err         error
 }
 
-// FromHTML converts a node and all under it. Links are resolved against base,
-// which may be nil.
+// FromHTML converts a node and all under it. Links are resolved against base, which may be nil.
 func FromHTML(root *html.Node, base *url.URL, payer meter.Meter) (string, error) {
+	document, _, err := Convert([]*html.Node{root}, base, payer)
+	return document, err
+}
+
+// Convert converts elements, each as a block of its own, and also returns where their ids lead.
+// Rows that follow one another make one table.
+func Convert(elements []*html.Node, base *url.URL, payer meter.Meter) (string, []abi.Anchor, error) {
 	c := &converter{base: base, footnotes: map[string]string{}, payer: payer, pacer: dom.NewPacer(payer.Check)}
 	defer func() { payer.Release(c.held) }()
-	c.node(root)
-	return string(c.out), c.err
+	for len(elements) > 0 && c.err == nil {
+		c.owe(oweParagraph)
+		rows := 0
+		for rows < len(elements) && elements[rows].DataAtom == atom.Tr && elements[rows].Parent == elements[0].Parent {
+			rows++
+		}
+		if rows > 1 {
+			c.rows(elements[:rows])
+		} else {
+			c.node(elements[0])
+		}
+		elements = elements[max(rows, 1):]
+	}
+	return string(c.out), c.placedAnchors(), c.err
 }
 
 func (c *converter) children(n *html.Node) {
@@ -46,7 +68,8 @@ func (c *converter) children(n *html.Node) {
 }
 
 func (c *converter) node(n *html.Node) {
-	if c.nodes++; c.nodes%64 == 0 {
+	c.nodes++
+	if c.nodes%64 == 0 {
 		// Links and tables can make the Markdown far larger than its HTML.
 		c.err = cmp.Or(c.err, c.pacer.Check(), c.payer.Hold(2*cap(c.out)-c.held))
 		c.held = 2 * cap(c.out)
@@ -60,7 +83,16 @@ func (c *converter) node(n *html.Node) {
 		c.text(n.Data)
 	case n.Type == html.DocumentNode:
 		c.children(n)
-	case n.Type != html.ElementNode || dom.IsInert(n) || isCodeFurniture(n) || c.math(n):
+	case n.Type == html.ElementNode:
+		c.anchored(n, func() { c.element(n) })
+	}
+}
+
+func (c *converter) element(n *html.Node) {
+	switch {
+	case n.DataAtom == atom.Iframe || n.DataAtom == atom.Frame:
+		c.frame(n)
+	case dom.IsInert(n) || isCodeFurniture(n) || isGutterCell(n) || c.math(n):
 	case isCodeBlock(n):
 		c.codeBlock(n)
 	case dom.IsBlock(n):
@@ -78,19 +110,23 @@ func (c *converter) block(n *html.Node) {
 	}
 	c.gap(gap)
 	switch level := dom.HeadingLevel(n); {
+	case c.joiner != "" && n.DataAtom == atom.Tr:
+		c.flatRow(n)
 	case c.joiner != "" && !isList(n):
 		content()
 	case level > 0:
-		c.heading(n, level)
+		c.ownLine(strings.Repeat("#", level)+" ", content)
 	case isList(n):
 		c.list(n)
+	case n.DataAtom == atom.Dl:
+		c.definitions(n)
 	case n.DataAtom == atom.Table && isDataTable(n):
 		c.table(n)
 	case n.DataAtom == atom.Hr:
 		if len(c.out) > 0 && len(c.containers) == 0 && n.NextSibling != nil {
 			c.line("---")
 		}
-	case n.DataAtom == atom.Blockquote || dom.HasClass(n, "admonition", "callout", "markdown-alert", "theme-admonition") || dom.Attr(n, "role") == "note":
+	case isSetApart(n):
 		c.within("> ", "> ", content)
 	default:
 		content()
@@ -105,26 +141,41 @@ func (c *converter) gap(gap int) {
 	}
 }
 
-func (c *converter) heading(n *html.Node, level int) {
+// isSetApart reports whether a block is a quotation or a note, which are both written as a quotation.
+func isSetApart(n *html.Node) bool {
+	return n.DataAtom == atom.Blockquote || dom.Attr(n, "role") == "note" ||
+		dom.HasClass(n, "admonition", "callout", "markdown-alert", "theme-admonition")
+}
+
+// ownLine runs write on one line after a prefix, and leaves no trace if it writes nothing.
+func (c *converter) ownLine(prefix string, write func()) {
 	before := c.writer
-	before.marks = append([]mark(nil), c.marks...)
-	c.line(strings.Repeat("#", level) + " ")
+	before.marks = slices.Clone(c.marks)
+	c.owe(oweLine)
+	c.settle()
+	c.out = append(c.out, prefix...)
 	start := len(c.out)
-	c.flat(" ", func() { c.children(n) })
+	c.flat(" ", write)
 	if len(c.out) == start {
 		before.out = c.out[:len(before.out)]
 		c.writer = before
 	}
 }
 
+// maxItemNumber keeps the number of an item within the nine digits that Markdown allows.
+const maxItemNumber = 1e8
+
 func isList(n *html.Node) bool {
 	return n.DataAtom == atom.Ul || n.DataAtom == atom.Ol || n.DataAtom == atom.Menu
 }
 
 func (c *converter) list(n *html.Node) {
-	number, err := strconv.Atoi(dom.Attr(n, "start"))
-	if err != nil || number < 0 || number > 1e8 {
-		number = 1
+	number, step := 1, 1
+	if _, isReversed := dom.Lookup(n, "reversed"); isReversed {
+		number, step = len(dom.Elements(n)), -1
+	}
+	if start, err := strconv.Atoi(dom.Attr(n, "start")); err == nil && 0 <= start && start <= maxItemNumber {
+		number = start
 	}
 	for item := n.FirstChild; item != nil && c.err == nil; item = item.NextSibling {
 		if isList(item) {
@@ -138,8 +189,11 @@ func (c *converter) list(n *html.Node) {
 		}
 		marker := "- "
 		if n.DataAtom == atom.Ol {
+			if value, err := strconv.Atoi(dom.Attr(item, "value")); err == nil && 0 <= value && value <= maxItemNumber {
+				number = value
+			}
 			marker = strconv.Itoa(number) + ". "
-			number++
+			number = max(number+step, 0)
 		}
 		indent := strings.Repeat(" ", len(marker))
 		if label, ok := c.footnotes[dom.Attr(item, "id")]; ok {
@@ -147,7 +201,7 @@ func (c *converter) list(n *html.Node) {
 		}
 		c.owe(oweLine)
 		before := len(c.out)
-		c.within(marker, indent, func() { c.children(item) })
+		c.within(marker, indent, func() { c.anchored(item, func() { c.children(item) }) })
 		if len(c.out) > before {
 			c.owed = min(c.owed, oweLine) // Items stay close, even if each is a paragraph.
 		}

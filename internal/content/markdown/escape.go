@@ -49,16 +49,10 @@ func (w *writer) needsEscape(c byte, rest string) bool {
 	case '*':
 		return previous != ' ' || !unicode.IsSpace(next)
 	case '_':
-		// Nothing else writes underscores, so it is enough that none closes emphasis.
-		after, _ := utf8.DecodeRuneInString(strings.TrimLeft(rest[:min(len(rest), 64)], "_"))
-		before, _ := utf8.DecodeLastRune(bytes.TrimRight(line[max(0, len(line)-64):], "_"))
-		if startsLine && strings.HasPrefix(strings.TrimSpace(rest)+"_", "_") && !isWordChar(after) || w.underscoreOpen && before != ' ' && !isWordChar(after) {
-			return true
-		}
-		w.underscoreOpen = w.underscoreOpen || !isWordChar(before) && !unicode.IsSpace(after) && (next != '_' || !isWordChar(after))
-		return false
+		return w.underscoreNeedsEscape(line, rest, startsLine)
 	case '\\':
-		return endsWord && next != ' ' || strings.TrimSpace(rest[:min(len(rest), 64)]) == "" || strings.ContainsRune(punctuation, next)
+		endsText := strings.TrimSpace(firstBytes(rest, 64)) == ""
+		return endsWord && next != ' ' || endsText || strings.ContainsRune(punctuation, next)
 	case '[', ']':
 		return w.inMark("[")
 	case '(':
@@ -66,16 +60,19 @@ func (w *writer) needsEscape(c byte, rest string) bool {
 	case ':':
 		return previous == ']' && line[0] == '[' || startsLine && next == '-'
 	case '<':
-		return rest == "" || next < utf8.RuneSelf && !unicode.IsSpace(next) && next != '=' && (!unicode.IsDigit(next) || strings.Contains(rest[:min(len(rest), 80)], "@"))
+		mayStartTag := next < utf8.RuneSelf && !unicode.IsSpace(next) && next != '='
+		return rest == "" || mayStartTag && (!unicode.IsDigit(next) || strings.Contains(firstBytes(rest, 80), "@"))
 	case '&':
-		name, _, ended := strings.Cut(rest[:min(len(rest), 34)], ";")
-		return rest == "" || ended && name != "" && !strings.ContainsFunc(name, func(char rune) bool { return !isWordChar(char) && char != '#' })
+		name, _, ended := strings.Cut(firstBytes(rest, 34), ";")
+		return rest == "" || ended && isWord(strings.ReplaceAll(name, "#", "0"))
 	case '~':
 		return next == '~' || previous == '~' || w.inMark("~~")
 	case '|':
 		return w.joiner == cellJoiner || startsLine
 	case '#':
-		return startsLine && (endsWord || next == '#') || w.joiner == " " && (previous == ' ' || len(w.out) == w.cellStart) && strings.Trim(rest[:min(len(rest), 64)], "# \n") == ""
+		startsWord := previous == ' ' || len(w.out) == w.cellStart
+		closesHeading := w.joiner == " " && startsWord && strings.Trim(firstBytes(rest, 64), "# \n") == ""
+		return closesHeading || startsLine && (endsWord || next == '#')
 	case '>':
 		return startsLine
 	case '-', '+', '=':
@@ -85,6 +82,24 @@ func (w *writer) needsEscape(c byte, rest string) bool {
 	}
 	return false
 }
+
+// underscoreNeedsEscape is needsEscape for _. Nothing else writes one, so it is enough that none closes emphasis.
+func (w *writer) underscoreNeedsEscape(line []byte, rest string, startsLine bool) bool {
+	next, _ := utf8.DecodeRuneInString(rest)
+	after, _ := utf8.DecodeRuneInString(strings.TrimLeft(firstBytes(rest, 64), "_"))
+	before, _ := utf8.DecodeLastRune(bytes.TrimRight(line[max(0, len(line)-64):], "_"))
+	drawsRule := startsLine && strings.HasPrefix(strings.TrimSpace(rest)+"_", "_")
+	if !isWordChar(after) && (drawsRule || w.underscoreOpen && before != ' ') {
+		return true
+	}
+	if !isWordChar(before) && !unicode.IsSpace(after) && (next != '_' || !isWordChar(after)) {
+		w.underscoreOpen = true
+	}
+	return false
+}
+
+// firstBytes returns at most so many of the first bytes of text.
+func firstBytes(text string, count int) string { return text[:min(len(text), count)] }
 
 // destination returns a URL as it may stand in a link.
 func destination(url string) string {
@@ -104,14 +119,17 @@ func destination(url string) string {
 	if depth == 0 {
 		return url
 	}
-	return strings.NewReplacer("(", "%28", ")", "%29", " ", "%20", "<", "%3C", `\`, "%5C", "|", "%7C", "\n", "", "\r", "", "\t", "").Replace(url)
+	return strings.NewReplacer(
+		"(", "%28", ")", "%29", " ", "%20", "<", "%3C", `\`, "%5C", "|", "%7C", "\n", "", "\r", "", "\t", "",
+	).Replace(url)
 }
 
 // fenceFor returns a run of backticks longer than any in code.
 func fenceFor(code string, least int) string {
 	run := 0
 	for _, c := range []byte(code) {
-		if run++; c != '`' {
+		run++
+		if c != '`' {
 			run = 0
 		}
 		least = max(least, run+1)

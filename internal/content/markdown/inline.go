@@ -28,7 +28,11 @@ func (c *converter) inline(n *html.Node) {
 			c.marked("**", "**", content)
 		}
 	case atom.I, atom.Em:
-		c.marked("*", "*", content)
+		if c.isInTerm {
+			content()
+		} else {
+			c.marked("*", "*", content)
+		}
 	case atom.Del, atom.S, atom.Strike:
 		c.marked("~~", "~~", content)
 	case atom.Code, atom.Kbd, atom.Samp, atom.Tt:
@@ -37,17 +41,17 @@ func (c *converter) inline(n *html.Node) {
 		c.link(n)
 	case atom.Img:
 		c.image(n)
-	case atom.Sup:
-		c.superscript(n)
+	case atom.Sup, atom.Sub:
+		c.script(n)
+	case atom.Rt:
+		c.ruby(n)
+	case atom.Rp: // The brackets are written whether or not the page gives them.
+	case atom.Q:
+		c.text("“")
+		content()
+		c.text("”")
 	case atom.Input:
-		if _, checked := dom.Lookup(n, "checked"); dom.Attr(n, "type") == "checkbox" && c.shown < len(c.containers) {
-			box := "[ ]"
-			if checked {
-				box = "[x]"
-			}
-			c.raw(box)
-			c.owe(oweSpace)
-		}
+		c.checkbox(n)
 	case atom.Button, atom.Label:
 		c.owe(oweSpace)
 		content()
@@ -55,6 +59,20 @@ func (c *converter) inline(n *html.Node) {
 	default:
 		content()
 	}
+}
+
+// checkbox writes one that starts a list item or a cell.
+func (c *converter) checkbox(n *html.Node) {
+	isFirst := c.shown < len(c.containers) || c.joiner == cellJoiner && len(c.out) == c.cellStart
+	if dom.Attr(n, "type") != "checkbox" || !isFirst {
+		return
+	}
+	if _, checked := dom.Lookup(n, "checked"); checked {
+		c.raw("[x]")
+	} else {
+		c.raw("[ ]")
+	}
+	c.owe(oweSpace)
 }
 
 // Resolve returns the absolute form of an address, or as it is with no base. It
@@ -85,7 +103,8 @@ func Resolve(base *url.URL, ref string) string {
 func BaseOf(document *html.Node, found *url.URL) *url.URL {
 	if head := dom.First(document, atom.Head); head != nil {
 		if tag := dom.First(head, atom.Base); tag != nil {
-			if base, err := url.Parse(Resolve(found, dom.Attr(tag, "href"))); err == nil && base.Host != "" && base.IsAbs() {
+			base, err := url.Parse(Resolve(found, dom.Attr(tag, "href")))
+			if err == nil && base.Host != "" && base.IsAbs() {
 				return base
 			}
 		}
@@ -96,27 +115,37 @@ func BaseOf(document *html.Node, found *url.URL) *url.URL {
 func (c *converter) link(n *html.Node) {
 	href := dom.Attr(n, "href")
 	content := func() { c.children(n) }
-	if strings.HasPrefix(href, "#") {
-		// Permalinks and the ways back from footnotes are of use only on the page.
-		if text, short := shortText(n); short && strings.Trim(text, "#¶§🔗↩^↑\ufe0e\ufe0f\u200b\uf0c1 ") == "" {
-			return
-		} else if c.joiner == " " || href == "#" {
-			content()
-			return
-		}
+	if isPermalink(n) {
+		return
 	}
-	if target := Resolve(c.base, href); target != "" {
-		c.marked("[", "]("+destination(target)+")", content)
-	} else {
+	target := Resolve(c.base, href)
+	if target == "" || href == "#" || href[0] == '#' && c.joiner == " " {
 		content()
+		return
 	}
+	c.marked("[", "]("+destination(target)+")", content)
+}
+
+// isPermalink reports whether a link is only a sign that leads to its own heading, or back from a footnote.
+// Those are of use only on the page.
+func isPermalink(link *html.Node) bool {
+	if !strings.Contains(dom.Attr(link, "href"), "#") {
+		return false
+	}
+	text, isShort := shortText(link)
+	if text == "#" || text == "^" {
+		// The index of a manual may list these as operators, and then links to other pages.
+		return dom.Attr(link, "href")[0] == '#' || dom.Attr(link, "class") != ""
+	}
+	return isShort && strings.Trim(text, "#¶§🔗↩↑◆\ufe0e\ufe0f\u200b\uf0c1 ") == ""
 }
 
 // shortText returns the text of an element, if it has few nodes.
 func shortText(n *html.Node) (string, bool) {
 	count := 0
 	for d := range n.Descendants() {
-		if count++; count > 12 || len(d.Data) > 64 || d.DataAtom == atom.Img {
+		count++
+		if count > 12 || len(d.Data) > 64 || d.DataAtom == atom.Img {
 			return "", false
 		}
 	}
@@ -137,67 +166,33 @@ func (c *converter) image(n *html.Node) {
 		}
 		source = cmp.Or(source, Resolve(c.base, candidate))
 	}
-	if source != "" && dom.Attr(n, "width") != "1" && dom.Attr(n, "width") != "0" {
+	if source != "" && !isSpeck(n) {
 		escaped := writer{marks: []mark{{open: "[", written: true}}, joiner: "\x00"}
 		escaped.text(alt)
 		c.raw("![" + string(escaped.out) + "](" + destination(source) + ")")
 	}
 }
 
-func (c *converter) superscript(n *html.Node) {
-	text, short := shortText(n)
-	if short && text != "" {
-		label := strings.Trim(text, "[]() ")
-		if link := dom.First(n, atom.A); link != nil {
-			if id, ok := strings.CutPrefix(dom.Attr(link, "href"), "#"); ok && id != "" && label != "" && !strings.ContainsFunc(label, func(char rune) bool { return !isWordChar(char) }) {
-				c.footnotes[id] = label
-				c.raw("[^" + label + "]")
-				return
-			}
-		} else if c.owed == oweNothing && strings.Trim(text, "0123456789+-−nxik") == "" {
-			c.text("^")
-		}
+// frame writes a link to the page that a frame shows, since that is no part of this one.
+func (c *converter) frame(n *html.Node) {
+	target := Resolve(c.base, cmp.Or(dom.Attr(n, "src"), dom.Attr(n, "data-src")))
+	if target == "" || isSpeck(n) {
+		return
 	}
-	c.children(n)
+	if n.DataAtom == atom.Frame {
+		c.gap(oweParagraph)
+	}
+	label := "Frame"
+	if name := cmp.Or(dom.Attr(n, "title"), dom.Attr(n, "name")); name != "" && len(name) < 200 {
+		label += ": " + name
+	}
+	c.owe(oweSpace)
+	c.marked("[", "]("+destination(target)+")", func() { c.text(label) })
+	c.owe(oweSpace)
 }
 
-// math writes a formula as TeX, and reports whether n was one.
-func (c *converter) math(n *html.Node) bool {
-	var tex string
-	display := dom.Attr(n, "display") == "block"
-	switch {
-	case n.DataAtom == atom.Script && n.FirstChild != nil:
-		tex, display = n.FirstChild.Data, strings.Contains(dom.Attr(n, "type"), "display")
-	case n.DataAtom == atom.Math:
-		tex = dom.Attr(n, "alttext")
-		for d := range n.Descendants() {
-			if d.DataAtom == atom.Annotation && strings.Contains(dom.Attr(d, "encoding"), "tex") {
-				tex = dom.Text(d)
-				break
-			}
-		}
-		if tex == "" {
-			tex = dom.Text(n)
-		}
-	case dom.HasClass(n, "katex-html", "MathJax_Preview", "MathJax", "MathJax_Display", "mwe-math-fallback-image-inline", "mwe-math-fallback-image-display") && n.Data != "mjx-container":
-		return true // It is a picture of a formula that is also there as source.
-	case dom.HasClass(n, "math", "arithmatex") && n.FirstChild != nil && n.FirstChild == n.LastChild && n.FirstChild.Type == html.TextNode:
-		tex = strings.TrimSpace(n.FirstChild.Data)
-		display = dom.IsBlock(n) || strings.HasPrefix(tex, `\[`)
-		for _, pair := range [][2]string{{`\(`, `\)`}, {`\[`, `\]`}, {"$$", "$$"}, {"$", "$"}} {
-			if inner, ok := strings.CutPrefix(tex, pair[0]); ok {
-				tex = strings.TrimSuffix(inner, pair[1])
-			}
-		}
-	default:
-		return false
-	}
-	if tex = dom.OneLine(tex); tex != "" && display {
-		c.gap(oweParagraph)
-		c.raw("$$" + tex + "$$")
-		c.owe(oweParagraph)
-	} else if tex != "" {
-		c.raw("$" + tex + "$")
-	}
-	return true
+// isSpeck reports whether an image or a frame is too small to see, as one that counts visitors is.
+func isSpeck(n *html.Node) bool {
+	width := dom.Attr(n, "width")
+	return width == "0" || width == "1"
 }

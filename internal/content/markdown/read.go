@@ -30,9 +30,10 @@ func Text(document string) string {
 		default:
 			_, content = headingOf(content)
 			if strings.HasPrefix(content, "|") {
-				content = strings.ReplaceAll(strings.ReplaceAll(strings.Trim(content, "| "), " | ", "\t"), "\t| ", "\t\t")
+				content = strings.TrimRight(strings.Join(Cells(content), "\t"), "\t")
+			} else {
+				content = strings.TrimSpace(inlineText(content))
 			}
-			content = strings.TrimSpace(inlineText(content))
 		}
 		if content == "" && code.marker == "" || !wasCode && code.marker != "" {
 			blank = true
@@ -48,6 +49,31 @@ func Text(document string) string {
 		blank = false
 	}
 	return out.String()
+}
+
+// Cells returns the plain text of each cell in a row of a table. A cell that is only an image gives its description.
+func Cells(row string) (cells []string) {
+	row = strings.TrimPrefix(strings.TrimSpace(stripMarkers(row)), "|")
+	for row != "" {
+		end := 0
+		for end < len(row) && (row[end] != '|' || end > 0 && row[end-1] == '\\') {
+			end++
+		}
+		cell := strings.ReplaceAll(strings.TrimSpace(row[:end]), `\|`, "|")
+		text := strings.TrimSpace(inlineText(cell))
+		if text == "" {
+			text = inlineText(strings.TrimPrefix(cell, "!"))
+		}
+		cells = append(cells, text)
+		row = row[min(end+1, len(row)):]
+	}
+	return cells
+}
+
+// IsTableRule reports whether a line is the one under the head of a table.
+func IsTableRule(line string) bool {
+	line = stripMarkers(line)
+	return strings.Contains(line, "|") && strings.Contains(line, "-") && strings.Trim(line, "-|: \r\n") == ""
 }
 
 // isRule reports whether a line only draws: a break, the line under a heading or a table's head, or an empty row.
@@ -67,7 +93,8 @@ func Links(document string, base *url.URL) (absolute string, links, images []str
 	seen, maxBytes := map[link]bool{}, min(MaxBytes, 1<<20+4*len(document))
 	for line := range strings.Lines(document) {
 		copied := 0
-		if !code.covers(stripMarkers(strings.TrimRight(line, "\r\n"))) && strings.Contains(line, "](") && out.Len() < maxBytes {
+		isCode := code.covers(stripMarkers(strings.TrimRight(line, "\r\n")))
+		if !isCode && strings.Contains(line, "](") && out.Len() < maxBytes {
 			scanInline(line, func(found link, start int) {
 				if !strings.HasPrefix(found.target, "http://") && !strings.HasPrefix(found.target, "https://") {
 					if out.Len() > maxBytes {
@@ -83,7 +110,8 @@ func Links(document string, base *url.URL) (absolute string, links, images []str
 				if seen[found] || len(seen) == maxLinks || !strings.HasPrefix(found.target, "http") {
 					return
 				}
-				if seen[found] = true; found.isImage {
+				seen[found] = true
+				if found.isImage {
 					images = append(images, found.target)
 				} else {
 					links = append(links, found.target)
@@ -150,7 +178,8 @@ func scanInline(line string, found func(link link, start int)) string {
 				drop(open[len(open)-1])
 				open = open[:len(open)-1]
 			}
-			for j := 0; j < left && len(open) < maxOpen && after != ' ' && (c != '_' || !isWordChar(before)) && (c != '~' || run == 2); j++ {
+			canOpen := after != ' ' && (c != '_' || !isWordChar(before)) && (c != '~' || run == 2)
+			for j := 0; canOpen && j < left && len(open) < maxOpen; j++ {
 				open = append(open, opening{at: len(text) + j, length: 1})
 			}
 			emphasis[c], i, run = open, i+run-left, left

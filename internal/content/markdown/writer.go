@@ -144,7 +144,8 @@ func (w *writer) begin(isText bool) {
 	w.settle()
 	for i := range w.marks {
 		m := &w.marks[i]
-		if m.hasText = m.hasText || isText; m.written || m.spent {
+		m.hasText = m.hasText || isText
+		if m.written || m.spent {
 			continue
 		}
 		m.written = true

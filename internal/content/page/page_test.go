@@ -47,7 +47,7 @@ func TestNoPartOfAPageSwells(t *testing.T) {
 	testenv.Equal(t, len(read.Metadata.Keywords), 100)
 
 	links := strings.Repeat("[a](b)", 10_000)
-	read, err = FromExtractor(t.Context(), []byte(`{"markdown": "`+links+`", "metadata": {"author": "`+long+`"}}`), "", "https://example.com/"+long[:2000]+"/")
+	read, err = FromExtractor(meter.Unlimited(t.Context()), []byte(`{"markdown": "`+links+`", "metadata": {"author": "`+long+`"}}`), "", "https://example.com/"+long[:2000]+"/")
 	testenv.OK(t, err)
 	testenv.Equal(t, utf8.RuneCountInString(read.Metadata.Author), maxFactRunes+1)
 	testenv.Equal(t, strings.Count(read.Markdown, "[a]("), 10_000)

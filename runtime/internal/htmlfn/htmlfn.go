@@ -13,6 +13,7 @@ import (
 
 	"github.com/grotto-run/grotto/internal/content/dom"
 	"github.com/grotto-run/grotto/internal/content/markdown"
+	"github.com/grotto-run/grotto/internal/content/selector"
 	"github.com/grotto-run/grotto/internal/hostfn"
 )
 
@@ -27,7 +28,7 @@ type forest struct {
 	first     int
 	nodes     []*html.Node
 	handles   map[*html.Node]int
-	selectors map[string]selectorList
+	selectors map[string]selector.List
 }
 
 type forestKey struct{}
@@ -53,7 +54,7 @@ func forestOf(call hostfn.Call) *forest {
 	return call.State(forestKey{}, func() any {
 		return &forest{
 			call: call, pacer: dom.NewPacer(call.Check), first: rand.IntN(1 << 30),
-			handles: map[*html.Node]int{}, selectors: map[string]selectorList{},
+			handles: map[*html.Node]int{}, selectors: map[string]selector.List{},
 		}
 	}).(*forest)
 }

@@ -1,26 +1,23 @@
-package htmlfn
+// Package selector matches CSS selectors in a way that can be stopped.
+//
+// cascadia tests single elements. Its combinators can take exponential time and
+// cannot be stopped, so those, and the pseudo-classes that hold selectors, are ours.
+package selector
 
 import (
 	"errors"
+	"fmt"
 	"iter"
 	"strings"
 
 	"github.com/andybalholm/cascadia"
-
-	"github.com/grotto-run/grotto/internal/hostfn"
 )
 
-const (
-	maxSelectorBytes = 4 << 10
-	// maxSelectors bounds those that are kept parsed for a call.
-	maxSelectors = 256
-)
+// maxBytes bounds the text of a list.
+const maxBytes = 4 << 10
 
-// cascadia tests single elements. Its combinators can take exponential time and
-// cannot be stopped, so those, and the pseudo-classes that hold selectors, are ours.
-
-// A selectorList matches what any of its chains does.
-type selectorList []chain
+// A List matches what any of its chains does.
+type List []chain
 
 // A chain is compounds from left to right.
 type chain []compound
@@ -36,22 +33,17 @@ type test struct {
 	simple cascadia.Sel
 	costly bool
 	pseudo string
-	list   selectorList
+	list   List
 }
 
-func (f *forest) selector(text string) (selectorList, error) {
-	if list, ok := f.selectors[text]; ok {
-		return list, nil
-	}
-	if len(text) > maxSelectorBytes {
-		return nil, hostfn.Throw("SyntaxError", "a selector may have at most %d bytes", maxSelectorBytes)
+// Parse reads a list of selectors. Its error is a sentence for whoever wrote text.
+func Parse(text string) (List, error) {
+	if len(text) > maxBytes {
+		return nil, fmt.Errorf("a selector may have at most %d bytes", maxBytes)
 	}
 	list, err := parseList(text, false)
 	if err != nil {
-		return nil, hostfn.Throw("SyntaxError", "%.200q is not a valid selector: %.200s", text, err)
-	}
-	if len(f.selectors) < maxSelectors {
-		f.selectors[text] = list
+		return nil, fmt.Errorf("%.200q is not a valid selector: %.200s", text, err.Error())
 	}
 	return list, nil
 }
@@ -65,7 +57,8 @@ func splitBefore(text, chars string) iter.Seq[string] {
 			case c == '\\':
 				// A hexadecimal escape takes in the space after it.
 				digits := len(text[i+1:]) - len(strings.TrimLeft(text[i+1:], "0123456789abcdefABCDEF"))
-				if i += max(digits, 1); digits > 0 && strings.HasPrefix(text[i+1:], " ") {
+				i += max(digits, 1)
+				if digits > 0 && strings.HasPrefix(text[i+1:], " ") {
 					i++
 				}
 			case quote != 0:
@@ -90,7 +83,7 @@ func splitBefore(text, chars string) iter.Seq[string] {
 }
 
 // parseList reads selectors. Relative ones, as in :has(> a), start from the scope.
-func parseList(text string, relative bool) (list selectorList, err error) {
+func parseList(text string, relative bool) (list List, err error) {
 	for alternative := range splitBefore(text, ",") {
 		var steps chain
 		if relative {
@@ -130,7 +123,8 @@ func parseCompound(text string) (tests []test, err error) {
 			next.pseudo = "scope"
 		default:
 			// These extensions of cascadia's hold a selector or a regular expression.
-			if lower := strings.ToLower(part); strings.Contains(lower, ":has") || strings.Contains(lower, ":matches") || strings.Contains(part, "#=") ||
+			lower := strings.ToLower(part)
+			if strings.Contains(lower, ":has") || strings.Contains(lower, ":matches") || strings.Contains(part, "#=") ||
 				strings.HasPrefix(name, ":") && strings.Contains(name, `\`) {
 				return nil, errors.New("it is not standard CSS")
 			}
