@@ -15,21 +15,32 @@ import (
 // MaxKeywords bounds those of a page.
 const MaxKeywords = 100
 
+// A Description is what a page says about itself.
+type Description struct {
+	Title    string
+	Metadata abi.Metadata
+	// Article is the text that the page gives to search engines, which may be HTML. Few pages give one.
+	Article string
+}
+
 // Describe returns the title and metadata that doc declares in its head and in
 // JSON-LD. URLs are resolved against base, which may be nil. Dates are as the
 // page wrote them.
-func Describe(doc *html.Node, base *url.URL) (title string, meta abi.Metadata) {
+func Describe(doc *html.Node, base *url.URL) Description {
 	d := readDeclarations(doc)
-	return d.title(), abi.Metadata{
+	date := cmp.Or(
+		d.meta["article:published_time"], d.linked.published, d.meta["datepublished"], d.meta["date"], d.meta["dc.date"])
+	meta := abi.Metadata{
 		Description:  d.description(),
 		Author:       d.author(),
-		Date:         cmp.Or(d.meta["article:published_time"], d.linked.published, d.meta["datepublished"], d.meta["date"], d.meta["dc.date"]),
+		Date:         date,
 		Language:     cmp.Or(d.language, d.meta["content-language"], strings.ReplaceAll(d.meta["og:locale"], "_", "-")),
 		OGImage:      webURL(base, cmp.Or(d.meta["og:image"], d.meta["twitter:image"])),
 		OGType:       d.meta["og:type"],
 		CanonicalURL: webURL(base, cmp.Or(d.canonical, d.meta["og:url"])),
 		Keywords:     splitKeywords(cmp.Or(d.meta["keywords"], d.meta["news_keywords"])),
 	}
+	return Description{Title: d.title(), Metadata: meta, Article: d.linked.body}
 }
 
 // declarations are what a page says about itself. Where it says a thing twice,

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/net/html"
 
+	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/content/boost"
 	"github.com/grotto-run/grotto/internal/meter"
 )
@@ -23,17 +24,24 @@ var (
 	secondTrees []byte
 )
 
-// Main returns an element that holds the main content of doc. It changes doc, so call [Describe] first.
-func Main(doc *html.Node, title string, payer meter.Meter) (*html.Node, error) {
+// Content is the main content of a page.
+type Content struct {
+	Root *html.Node
+	// LeftOut is set if much of the page's text is not under Root.
+	LeftOut abi.LeftOut
+}
+
+// Main returns the main content of doc. It changes doc, so call [Describe] first.
+func Main(doc *html.Node, title string, payer meter.Meter) (Content, error) {
 	layout, err := Lay(doc, title, payer)
 	if err != nil {
-		return nil, err
+		return Content{}, err
 	}
 	return layout.Choose(firstTrees, secondTrees), nil
 }
 
 // Choose is [Main], with the given trees.
-func (l *Layout) Choose(first, second boost.Model) *html.Node {
+func (l *Layout) Choose(first, second boost.Model) Content {
 	if l.isPlain() {
 		l.keepByRule()
 	} else {
@@ -41,5 +49,5 @@ func (l *Layout) Choose(first, second boost.Model) *html.Node {
 		l.keepByScore(second.Predict(l.WithScores(rows, first.Predict(rows))))
 	}
 	l.prune()
-	return l.boxes[0].node
+	return Content{l.boxes[0].node, l.leftOut()}
 }

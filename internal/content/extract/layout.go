@@ -83,8 +83,11 @@ const boxBytes, blockBytes = 320, 240
 // Lay lays out a page, and removes what a reader would not see.
 func Lay(doc *html.Node, title string, payer meter.Meter) (*Layout, error) {
 	l := &Layout{title: title, declared: kindsOf(doc), styles: map[string]bool{}, names: readVocabulary(), seed: maphash.MakeSeed()}
-	body := cmp.Or(dom.First(doc, atom.Body), doc)
-	reveal(body, l.names, payer)
+	body, err := Reveal(doc, payer)
+	if err != nil {
+		return nil, err
+	}
+	dropHidden(body, l.names, textSize(body))
 	boxes, texts := 1, 0
 	for n := range body.Descendants() {
 		if n.Type == html.TextNode && hasInk(n.Data) {

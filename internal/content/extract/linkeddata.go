@@ -2,9 +2,10 @@ package extract
 
 import (
 	"cmp"
-	"encoding/json"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/net/html"
 
 	"github.com/grotto-run/grotto/internal/content/dom"
@@ -14,6 +15,8 @@ import (
 // vocabulary of schema.org.
 type linkedData struct {
 	headline, author, published string
+	// body is the text of an article, which may be HTML.
+	body string
 }
 
 // maxLinkedBytes bounds a script that is read, since its values can take forty times the memory.
@@ -23,7 +26,8 @@ const maxLinkedBytes = 256 << 10
 // nothing.
 func (l *linkedData) read(script string) {
 	var value any
-	if len(script) <= maxLinkedBytes && json.Unmarshal([]byte(script), &value) == nil {
+	lenient := json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	if len(script) <= maxLinkedBytes && json.Unmarshal([]byte(script), &value, lenient) == nil {
 		l.add(value)
 	}
 }
@@ -38,6 +42,9 @@ func (l *linkedData) add(value any) {
 		l.headline = cmp.Or(l.headline, names(v["headline"]))
 		l.author = cmp.Or(l.author, names(v["author"]))
 		l.published = cmp.Or(l.published, names(v["datePublished"]))
+		if body, ok := v["articleBody"].(string); ok {
+			l.body = cmp.Or(l.body, body)
+		}
 		l.add(v["@graph"])
 		l.add(v["mainEntity"])
 	}

@@ -5,11 +5,13 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	"golang.org/x/net/html"
 
 	"github.com/grotto-run/grotto/abi"
@@ -32,47 +34,20 @@ const (
 	itemBytes = 64
 )
 
-// FromHTML returns the main content of a document, which was found at address if that is not empty.
-func FromHTML(ctx context.Context, source, address string) (*abi.Page, error) {
-	return meter.Compute(ctx, func(payer meter.Meter) (*abi.Page, error) { return fromHTML(source, address, payer) })
-}
-
-func fromHTML(source, address string, payer meter.Meter) (*abi.Page, error) {
-	root, base, page, err := describe(source, address, payer)
-	if err != nil {
-		return nil, err
-	}
-	// An empty script-only shell is told by its scripts, which extraction removes.
-	signs := signsOf(root)
-	content, err := extract.Main(root, page.Title, payer)
-	if err != nil {
-		return nil, err
-	}
-	if page.Markdown, err = markdown.FromHTML(content, base, payer); err != nil {
-		return nil, err
-	}
-	if err := cmp.Or(payer.Hold(textCopies*len(page.Markdown)), signs.refusal(page, source)); err != nil {
-		return nil, err
-	}
-	_, page.Links, page.Images = markdown.Links(page.Markdown, nil)
-	return page, nil
-}
-
-func describe(source, address string, payer meter.Meter) (root *html.Node, base *url.URL, page *abi.Page, err error) {
-	if root, err = dom.Parse(source, payer); err != nil {
-		return nil, nil, nil, err
-	}
+func describe(root *html.Node, address string) (page *abi.Page, base *url.URL, article string) {
 	base = markdown.BaseOf(root, baseOf(address))
-	page = &abi.Page{URL: address, Extractor: Builtin}
-	page.Title, page.Metadata = extract.Describe(root, base)
-	return root, base, clip(page), nil
+	said := extract.Describe(root, base)
+	return clip(&abi.Page{URL: address, Title: said.Title, Metadata: said.Metadata, Extractor: Builtin}), base, said.Article
 }
 
 // clip cuts what a page says about itself, which no size that a reader asks for would bound.
 func clip(page *abi.Page) *abi.Page {
 	meta := &page.Metadata
 	meta.Keywords = slices.Clone(meta.Keywords[:min(len(meta.Keywords), extract.MaxKeywords)])
-	facts := []*string{&page.Title, &meta.Description, &meta.Author, &meta.Date, &meta.Language, &meta.OGImage, &meta.OGType, &meta.CanonicalURL}
+	facts := []*string{
+		&page.Title, &meta.Description, &meta.Author, &meta.Date, &meta.Language, &meta.OGImage, &meta.OGType,
+		&meta.CanonicalURL,
+	}
 	for i := range meta.Keywords {
 		facts = append(facts, &meta.Keywords[i])
 	}
@@ -93,7 +68,8 @@ func baseOf(address string) *url.URL {
 
 // FromText returns a page that is a document's text as it stands.
 func FromText(document Document, address string) *abi.Page {
-	page := &abi.Page{URL: address, Title: document.Title, Markdown: document.Text, Extractor: Builtin, Metadata: abi.Metadata{Author: document.Author}}
+	page := &abi.Page{URL: address, Title: document.Title, Markdown: document.Text, Extractor: Builtin}
+	page.Metadata.Author = document.Author
 	_, page.Links, page.Images = markdown.Links(document.Text, baseOf(address))
 	first, _, _ := strings.Cut(strings.TrimSpace(document.Text), "\n")
 	for block := range markdown.Blocks(first) {
@@ -105,35 +81,40 @@ func FromText(document Document, address string) *abi.Page {
 // FromExtractor checks the JSON that an extractor made of a document, makes its
 // links absolute, and fills the gaps in its metadata from the document's head.
 func FromExtractor(ctx context.Context, result []byte, source, address string) (*abi.Page, error) {
-	return meter.Compute(ctx, func(payer meter.Meter) (*abi.Page, error) { return fromExtractor(result, source, address, payer) })
+	return meter.Compute(ctx, func(payer meter.Meter) (*abi.Page, error) {
+		return fromExtractor(result, source, address, payer)
+	})
 }
 
 func fromExtractor(result []byte, source, address string, payer meter.Meter) (*abi.Page, error) {
-	if err := cmp.Or(payer.Hold(textCopies*len(result)+itemBytes*bytes.Count(result, []byte(","))), payer.Check()); err != nil {
+	cost := textCopies*len(result) + itemBytes*bytes.Count(result, []byte(","))
+	if err := cmp.Or(payer.Hold(cost), payer.Check()); err != nil {
 		return nil, err
 	}
 	var said struct {
 		Title, Markdown string
 		Metadata        abi.Metadata
-		SiteData        json.RawMessage `json:"site_data"`
+		SiteData        jsontext.Value `json:"site_data"`
 	}
 	// A field of the wrong type is left empty, and the others are still read.
-	if _ = json.Unmarshal(result, &said); strings.TrimSpace(said.Markdown) == "" {
-		return nil, abi.Errorf(abi.CodePluginError, "extract returned no markdown").WithHint("return null to pass a page on")
+	_ = json.Unmarshal(result, &said, jsonv1.DefaultOptionsV1())
+	if strings.TrimSpace(said.Markdown) == "" {
+		return nil, abi.Errorf(abi.CodePluginError, "extract returned no markdown").
+			WithHint("return null to pass a page on")
 	}
 	// The head is enough, and a small part of the cost.
 	head, _, _ := strings.Cut(source, "<body")
-	_, base, page, err := describe(head, address, payer)
-	if err != nil {
-		base, page = baseOf(address), &abi.Page{URL: address}
+	page, base := &abi.Page{URL: address}, baseOf(address)
+	if root, err := dom.Parse(head, payer); err == nil {
+		page, base, _ = describe(root, address)
 	}
 	page.Title = cmp.Or(dom.OneLine(said.Title), page.Title)
 	page.Markdown, page.Links, page.Images = markdown.Links(said.Markdown, base)
 	if strings.HasPrefix(string(said.SiteData), "{") {
-		page.SiteData = said.SiteData
+		page.SiteData = []byte(said.SiteData)
 	}
 	// Encoding leaves out what the extractor did, so decoding changes only what it gave.
 	given, _ := json.Marshal(said.Metadata)
-	err = json.Unmarshal(given, &page.Metadata)
+	err := json.Unmarshal(given, &page.Metadata)
 	return clip(page), err
 }

@@ -31,8 +31,9 @@ func holdsAny(text string, phrases ...string) bool {
 
 // IsChallenge reports whether HTML is that of a well-known check for robots.
 func IsChallenge(source string) bool {
-	return holdsAny(source, "cf-browser-verification", "_cf_chl_opt", "cf-challenge", "/challenge-platform/h/", "captcha-delivery.com", "px-captcha",
-		"Incapsula incident", "anubis_challenge", "awswaf.com", "/sgcaptcha/", "<title>Just a moment...", "<title>Attention Required!")
+	return holdsAny(source, "cf-browser-verification", "_cf_chl_opt", "cf-challenge", "/challenge-platform/h/",
+		"captcha-delivery.com", "px-captcha", "Incapsula incident", "anubis_challenge", "awswaf.com", "/sgcaptcha/",
+		"<title>Just a moment...", "<title>Attention Required!")
 }
 
 // Challenged returns the error for a page that is a check for robots.
@@ -45,12 +46,18 @@ func (s signs) refusal(page *abi.Page, source string) error {
 		return nil
 	}
 	text := strings.ToLower(markdown.Text(page.Markdown))
-	if IsChallenge(source) || holdsAny(strings.ToLower(page.Title)+" "+text, "checking your browser", "verify you are human", "verify you are a human", "verifying you are human",
-		"are you a robot", "you're not a robot", "you are not a robot", "unusual traffic from your", "enable javascript and cookies to continue", "pardon our interruption") {
+	saysChallenge := holdsAny(strings.ToLower(page.Title)+" "+text, "checking your browser", "verify you are human",
+		"verify you are a human", "verifying you are human", "are you a robot", "you're not a robot",
+		"you are not a robot", "unusual traffic from your", "enable javascript and cookies to continue",
+		"pardon our interruption")
+	if saysChallenge || IsChallenge(source) {
 		return Challenged()
 	}
-	asksForScript := len(text) < maxShellBytes && strings.Contains(text, "javascript") && holdsAny(text, "enable", "require", "turn on", "disabled")
-	if s.hasScript && (asksForScript || slices.Contains([]string{"", "loading", "please wait"}, strings.Trim(text, ".… ")) && !strings.Contains(page.Markdown, "![")) {
+	asksForScript := len(text) < maxShellBytes && strings.Contains(text, "javascript") &&
+		holdsAny(text, "enable", "require", "turn on", "disabled")
+	isBlank := slices.Contains([]string{"", "loading", "please wait"}, strings.Trim(text, ".… ")) &&
+		!strings.Contains(page.Markdown, "![")
+	if s.hasScript && (asksForScript || isBlank) {
 		return abi.Errorf(abi.CodeFetchFailed, "the page is an empty shell that JavaScript would fill").WithHint(browserHint)
 	}
 	return nil

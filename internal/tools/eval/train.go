@@ -48,7 +48,7 @@ func layoutOf(p labelled.Page) *extract.Layout {
 	if err != nil {
 		doc, _ = dom.Parse("", nobody)
 	}
-	title, _ := extract.Describe(doc, nil)
+	title := extract.Describe(doc, nil).Title
 	layout, _ := extract.Lay(doc, title, nobody) // Only a payer with limits can fail it.
 	return layout
 }
@@ -152,7 +152,7 @@ func crossValidate(pages []labelled.Page) (texts []string) {
 	second := fitEach(lessons, secondTrees)
 	for i, p := range pages {
 		fold := lessons[i].fold
-		document, _ := markdown.FromHTML(layoutOf(p).Choose(first[fold], second[fold]), nil, nobody)
+		document, _ := markdown.FromHTML(layoutOf(p).Choose(first[fold], second[fold]).Root, nil, nobody)
 		texts = append(texts, markdown.Text(document))
 	}
 	return texts
