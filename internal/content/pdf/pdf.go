@@ -1,43 +1,60 @@
-// Package pdf reads the text of a PDF with PDFium, compiled to WebAssembly. It
-// runs in a child process, with no files and with limits on time and memory.
+// Package pdf reads a PDF as Markdown.
+//
+// PDFium, compiled to WebAssembly, says where each character and ruled line is. It runs in a child process, with no
+// files and with limits on time and memory. The rest of the package finds the structure, in this order:
+//
+//   - scan.go joins a page's characters into words;
+//   - running.go removes the headers and footers that pages share;
+//   - grid.go takes out the tables that are ruled;
+//   - columns.go puts what is left in reading order, as regions of lines;
+//   - headings.go, table.go and blocks.go find the headings, other tables, code, lists and paragraphs;
+//   - write.go makes HTML of those, for package markdown to write.
 package pdf
 
 import (
 	"context"
-	"io"
-	"os"
+	_ "embed"
+	"errors"
+	"runtime"
 	"strings"
 	"time"
 
-	"github.com/klippa-app/go-pdfium"
-	"github.com/klippa-app/go-pdfium/requests"
-	"github.com/klippa-app/go-pdfium/webassembly"
-	"github.com/tetratelabs/wazero"
-	"github.com/tetratelabs/wazero/api"
-	"github.com/tetratelabs/wazero/experimental"
-
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/base/child"
+	"github.com/grotto-run/grotto/internal/base/cputime"
 	"github.com/grotto-run/grotto/internal/base/userfile"
 )
 
 const (
-	maxMemoryPages = 256 << 20 / (64 << 10)
+	maxMemoryBytes = 256 << 20
 	maxTextBytes   = 16 << 20
 	maxTime        = 60 * time.Second
+
+	fewerPagesHint = "read fewer pages at a time"
 )
 
 // A Document is what a PDF says.
-type Document struct{ Title, Author, Text string }
+type Document struct {
+	Title, Author, Markdown string
+	// Warnings tell of pages that could not be read.
+	Warnings []string
+}
 
 type request struct {
 	File     []byte
+	Pages    []pageRange
 	CacheDir string
 }
 
 type response struct {
 	Document
-	Problem string
+	// Code is empty unless the reading failed.
+	Code          abi.Code
+	Message, Hint string
+	// WasCached is unset if the child had to compile PDFium. That is no cost of the file, so then only Reading,
+	// the CPU time of the rest, is charged.
+	WasCached bool
+	Reading   time.Duration
 }
 
 var job child.Job[request, response]
@@ -59,93 +76,68 @@ func With(ctx context.Context, settings Settings) context.Context {
 	return context.WithValue(ctx, settingsKey{}, settings)
 }
 
-// Read returns the text of a PDF, with a blank line between its pages.
-func Read(ctx context.Context, file []byte) (Document, error) {
+// Read returns a PDF as Markdown. pages chooses some of it, as in "3-7" or "1,4-", and is empty for all.
+func Read(ctx context.Context, file []byte, pages string) (Document, error) {
+	ranges, err := parsePages(pages)
+	if err != nil {
+		return Document{}, err
+	}
 	settings, _ := ctx.Value(settingsKey{}).(Settings)
-	late := abi.Errorf(abi.CodeTimeout, "reading the PDF took more than %v", maxTime)
-	reply, cpu, err := job.Run(ctx, request{file, userfile.Cache(settings.CacheDir, "pdfium")}, maxTime, late)
+	work := request{File: file, Pages: ranges, CacheDir: userfile.Cache(settings.CacheDir, "pdfium")}
+	late := abi.Errorf(abi.CodeTimeout, "reading the PDF took more than %v", maxTime).WithHint(fewerPagesHint)
+	reply, cpu, err := job.Run(ctx, work, maxTime, late)
 	if err == nil && settings.Spend != nil {
-		err = settings.Spend(cpu)
+		if !reply.WasCached {
+			cpu = reply.Reading
+		}
+		if err := settings.Spend(cpu); err != nil {
+			return Document{}, abi.AsError(err).WithRemedies(abi.Remedy{Kind: abi.RemedyText, Names: []string{fewerPagesHint}})
+		}
 	}
 	switch {
-	case err != nil && abi.AsError(err).Code != abi.CodeInternal:
-		return Document{}, err
+	case errors.Is(err, child.ErrMemory):
+		return Document{}, abi.Errorf(abi.CodeLimitExceeded, "the PDF cannot be read: %w", err).WithHint(fewerPagesHint)
+	case errors.Is(err, child.ErrCrashed):
+		return Document{}, abi.Errorf(abi.CodeInternal, "the PDF reader failed: %w", err)
 	case err != nil:
-		return Document{}, abi.Errorf(abi.CodeInvalidInput, "the PDF cannot be read: %w", err)
-	case reply.Problem != "":
-		return Document{}, abi.Errorf(abi.CodeInvalidInput, "the PDF cannot be read: %.200s", reply.Problem).WithHint("check that it is whole, and needs no password")
-	case strings.TrimSpace(reply.Text) == "":
-		return Document{}, abi.Errorf(abi.CodeInvalidInput, "the PDF has no text").WithHint("it may be a scan: run it through OCR first")
+		return Document{}, err
+	case reply.Code != "":
+		return Document{}, &abi.Error{Code: reply.Code, Message: reply.Message, Hint: reply.Hint}
 	}
 	return reply.Document, nil
 }
 
+//go:embed trial.pdf
+var trialFile string
+
+// Try reads a small PDF, to show that the reader works. That also fills or mends its cache.
+func Try(ctx context.Context) error {
+	document, err := Read(ctx, []byte(trialFile), "")
+	if err == nil && document.Markdown != "It works" {
+		return abi.Errorf(abi.CodeInternal, "a trial PDF was read as %.80q", document.Markdown)
+	}
+	return err
+}
+
 // serve runs in the child, whose exit frees everything.
-func serve(work request) response {
-	instance, err := start(work.CacheDir)
-	if err != nil && work.CacheDir != "" {
-		// The cache is damaged or cannot be written.
-		os.RemoveAll(work.CacheDir)
-		instance, err = start("")
-	}
-	var document Document
-	if err == nil {
-		document, err = read(instance, work.File)
+func serve(work request) (reply response) {
+	lib, wasCached, err := start(work.CacheDir)
+	runtime.LockOSThread()
+	before := cputime.Thread()
+	if err != nil {
+		err = abi.Errorf(abi.CodeInternal, "the PDF reader cannot start: %s", firstLine(err))
+	} else {
+		reply.Document, err = read(lib, work.File, work.Pages)
 	}
 	if err != nil {
-		problem, _, _ := strings.Cut(err.Error(), "\n")
-		return response{Problem: problem}
+		failure := abi.AsError(err)
+		reply = response{Code: failure.Code, Message: failure.Message, Hint: failure.Hint}
 	}
-	return response{Document: document}
+	reply.WasCached, reply.Reading = wasCached, cputime.Thread()-before
+	return reply
 }
 
-func start(cacheDir string) (pdfium.Pdfium, error) {
-	config := wazero.NewRuntimeConfig().WithMemoryLimitPages(maxMemoryPages).WithDebugInfoEnabled(false).
-		WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling)
-	if cacheDir != "" {
-		cache, err := wazero.NewCompilationCacheWithDir(cacheDir)
-		if err != nil {
-			return nil, err
-		}
-		config = config.WithCompilationCache(cache)
-	}
-	pool, err := webassembly.Init(webassembly.Config{
-		Context: experimental.WithCompilationWorkers(context.Background(), 2), MaxIdle: 1, MaxTotal: 1,
-		FSConfig:      wazero.NewFSConfig(), // Left nil, it would mount the whole disk.
-		RuntimeConfig: config, Stdout: io.Discard, Stderr: io.Discard,
-	})
-	if err != nil {
-		return nil, err
-	}
-	return pool.GetInstance(maxTime)
-}
-
-func read(instance pdfium.Pdfium, file []byte) (document Document, err error) {
-	opened, err := instance.OpenDocument(&requests.OpenDocument{File: &file})
-	if err != nil {
-		return document, err
-	}
-	for tag, field := range map[string]*string{"Title": &document.Title, "Author": &document.Author} {
-		if meta, err := instance.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: opened.Document, Tag: tag}); err == nil {
-			*field = meta.Value
-		}
-	}
-	pages, err := instance.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: opened.Document})
-	if err != nil {
-		return document, err
-	}
-	// PDFium marks a hyphen at the end of a line with U+0002 or U+FFFE.
-	tidy := strings.NewReplacer("\r\n", "\n", "\x02", "", "\ufffe", "")
-	var text strings.Builder
-	for index := range pages.PageCount {
-		page, err := instance.GetPageText(&requests.GetPageText{Page: requests.Page{ByIndex: &requests.PageByIndex{Document: opened.Document, Index: index}}})
-		if err != nil {
-			return document, err
-		}
-		if text.WriteString(tidy.Replace(page.Text) + "\n\n"); text.Len() > maxTextBytes {
-			return document, abi.Errorf(abi.CodeLimitExceeded, "its text is longer than the limit of %d MiB", maxTextBytes>>20)
-		}
-	}
-	document.Text = strings.TrimSpace(text.String())
-	return document, nil
+func firstLine(err error) string {
+	line, _, _ := strings.Cut(err.Error(), "\n")
+	return line[:min(len(line), 200)]
 }
