@@ -85,9 +85,12 @@ func statusError(address *url.URL, status int) *abi.Error {
 }
 
 func fromBytes(ctx context.Context, host abi.Host, in abi.Input, data []byte, contentType string) (abi.Output, error) {
-	document, err := page.Decode(ctx, data, contentType)
+	document, err := page.Decode(ctx, data, contentType, in.Read.Pages)
 	if err != nil {
 		return abi.Output{}, err
+	}
+	for _, warning := range document.Warnings {
+		host.Warn(warning)
 	}
 	return fromDocument(ctx, host, in, document)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/grotto-run/grotto/builtin"
 	"github.com/grotto-run/grotto/internal/advice"
 	"github.com/grotto-run/grotto/internal/base/userfile"
+	"github.com/grotto-run/grotto/internal/content/pdf"
 	"github.com/grotto-run/grotto/internal/kind"
 	"github.com/grotto-run/grotto/internal/pack"
 	"github.com/grotto-run/grotto/internal/policy"
@@ -41,7 +42,7 @@ func Failure(subject string, err error) Finding {
 
 // Examine checks the home, without using the network.
 func (m *Manager) Examine(ctx context.Context) []Finding {
-	return slices.Concat(m.examineFolders(), []Finding{m.examineSandbox(ctx)}, m.examineConfig(ctx), m.examinePackages(ctx))
+	return slices.Concat(m.examineFolders(), []Finding{m.examineSandbox(ctx), m.examinePDF(ctx)}, m.examineConfig(ctx), m.examinePackages(ctx))
 }
 
 func canWrite(dir string) bool {
@@ -82,6 +83,14 @@ func (m *Manager) examineSandbox(ctx context.Context) Finding {
 		return Failure("sandbox", fmt.Errorf("a trial plugin returned %q: %w", result.Text, err))
 	}
 	return Finding{StatusOK, "sandbox", "a trial plugin ran", ""}
+}
+
+// examinePDF also leaves the reader compiled, so that the user's first PDF is quick.
+func (m *Manager) examinePDF(ctx context.Context) Finding {
+	if err := pdf.Try(pdf.With(ctx, pdf.Settings{CacheDir: m.Home.CacheDir})); err != nil {
+		return Failure("pdf", err)
+	}
+	return Finding{StatusOK, "pdf", "a trial PDF was read", ""}
 }
 
 func (m *Manager) examineConfig(ctx context.Context) (findings []Finding) {
