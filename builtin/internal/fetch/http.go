@@ -3,7 +3,6 @@ package fetch
 
 import (
 	"context"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -17,6 +16,8 @@ import (
 
 // Default names the fetch plugin that needs no service.
 const Default = "builtin-http-fetch"
+
+const maxRefreshes = 5
 
 // Plugins returns the fetch plugins.
 func Plugins() []abi.Builtin {
@@ -36,52 +37,58 @@ func Plugins() []abi.Builtin {
 	}
 }
 
+// direct gets a page as a browser would, but for running its scripts.
 func direct(ctx context.Context, host abi.Host, in abi.Input) (abi.Output, error) {
 	target, err := policy.ParseTarget(http.MethodGet, in.URL, "")
 	if err != nil {
 		return abi.Output{}, err
 	}
-	req := (&http.Request{Method: http.MethodGet, URL: target.URL(), Header: http.Header{}}).WithContext(ctx)
-	req.Header.Set("Accept", "text/html,application/xhtml+xml,text/markdown;q=0.9,*/*;q=0.8")
-	resp, err := host.Do(req)
+	resp, document, err := get(ctx, host, in, target.URL(), nil)
+	for refreshes := 0; err == nil; refreshes++ {
+		next := refreshOf(resp, document)
+		if next == nil {
+			break
+		}
+		if refreshes == maxRefreshes {
+			return abi.Output{}, abi.Errorf(abi.CodeLimitExceeded, "%s refreshes more than %d times", target.Origin(), maxRefreshes)
+		}
+		resp, document, err = get(ctx, host, in, next, resp)
+	}
 	if err != nil {
 		return abi.Output{}, err
 	}
-	defer resp.Body.Close()
-	if resp.StatusCode/100 != 2 {
-		return abi.Output{}, refusal(resp)
-	}
-	data, err := page.ReadAll(resp.Body)
-	if err != nil {
-		return abi.Output{}, err
+	if warning := signInWarning(target.URL(), resp, document); warning != "" {
+		host.Warn(warning)
 	}
 	in.URL = resp.Request.URL.String()
-	out, err := fromBytes(ctx, host, in, data, resp.Header.Get("Content-Type"))
+	out, err := fromDocument(ctx, host, in, document)
 	if out.Page != nil {
 		out.Page.HTTPStatus = resp.StatusCode
 	}
 	return out, err
 }
 
-func refusal(resp *http.Response) error {
-	start, _ := io.ReadAll(io.LimitReader(resp.Body, 256<<10)) // The status is the error, whatever becomes of the body.
-	failure := statusError(resp.Request.URL, resp.StatusCode)
-	if resp.Header.Get("cf-mitigated") == "challenge" || page.IsChallenge(string(start)) {
-		challenge := page.Challenged()
-		failure.Message, failure.Hint = failure.Message+": "+challenge.Message, challenge.Hint
+// get requests an address, and decodes the body. cause is the response whose refresh leads there, if any:
+// the host then judges the request as one more redirect in that response's chain.
+func get(
+	ctx context.Context, host abi.Host, in abi.Input, address *url.URL, cause *http.Response,
+) (*http.Response, page.Document, error) {
+	req := &http.Request{Method: http.MethodGet, URL: address, Header: http.Header{}, Response: cause}
+	req.Header.Set("Accept", "text/html,application/xhtml+xml,text/markdown;q=0.9,*/*;q=0.8")
+	resp, err := host.Do(req.WithContext(ctx))
+	if err != nil {
+		return nil, page.Document{}, err
 	}
-	return failure
-}
-
-func statusError(address *url.URL, status int) *abi.Error {
-	failure := abi.Errorf(abi.CodeFetchFailed, "%s://%s%.200s answered %d %s", address.Scheme, address.Host, address.EscapedPath(), status, http.StatusText(status))
-	switch status {
-	case http.StatusNotFound, http.StatusGone:
-		return failure.WithHint("check the URL, or search for the page's title")
-	case http.StatusUnauthorized, http.StatusForbidden:
-		return failure.WithHint("the page needs a login, or refuses programs: a fetch plugin with a secret or a browser may get it")
+	defer resp.Body.Close()
+	if resp.StatusCode/100 != 2 {
+		return nil, page.Document{}, refusal(resp)
 	}
-	return failure.WithHint("try again later")
+	data, err := page.ReadAll(resp.Body)
+	if err != nil {
+		return nil, page.Document{}, err
+	}
+	document, err := page.Decode(ctx, data, resp.Header.Get("Content-Type"), in.Read.Pages)
+	return resp, document, err
 }
 
 func fromBytes(ctx context.Context, host abi.Host, in abi.Input, data []byte, contentType string) (abi.Output, error) {
@@ -89,13 +96,13 @@ func fromBytes(ctx context.Context, host abi.Host, in abi.Input, data []byte, co
 	if err != nil {
 		return abi.Output{}, err
 	}
-	for _, warning := range document.Warnings {
-		host.Warn(warning)
-	}
 	return fromDocument(ctx, host, in, document)
 }
 
 func fromDocument(ctx context.Context, host abi.Host, in abi.Input, document page.Document) (out abi.Output, err error) {
+	for _, warning := range document.Warnings {
+		host.Warn(warning)
+	}
 	if document.IsHTML && in.Format != abi.FormatHTML {
 		out, err = parse.Configured(ctx, host, abi.Input{URL: in.URL, Content: document.Text, Read: in.Read})
 	} else {

@@ -91,6 +91,12 @@ func gunzip(ctx context.Context, data []byte) ([]byte, error) {
 	return data, err
 }
 
+// DecodeText is [Decode] for bytes that are of use only if they are text.
+func DecodeText(data []byte, contentType string) (Document, error) {
+	detectWhole()
+	return decodeText(data, contentType, mimetype.Detect(data))
+}
+
 func decodeText(data []byte, contentType string, detected *mimetype.MIME) (Document, error) {
 	mediaType, declared, _ := mime.ParseMediaType(contentType)
 	detectedType, found, _ := mime.ParseMediaType(detected.String())
