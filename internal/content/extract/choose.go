@@ -14,7 +14,27 @@ const (
 	maxAuthorBytes = 40
 )
 
-// keepByScore keeps the blocks that score well, and then what a reader would miss among them.
+// keep decides which blocks are kept. scores is nil for a page that the trees have not judged.
+func (l *Layout) keep(scores []float64) {
+	isJudged := scores != nil
+	if isJudged {
+		l.keepByScore(scores)
+	}
+	r := l.documentRegion()
+	l.isManual = l.readsAsManual(r)
+	if l.isManual || !isJudged {
+		l.keepDocument(r, isJudged)
+	} else {
+		l.dropSiteParts(r)
+		l.keepStory()
+		l.keepFlow()
+		l.keepAuthors()
+	}
+	l.keepNotes()
+	l.keepHeadings()
+}
+
+// keepByScore keeps the blocks that score well.
 func (l *Layout) keepByScore(scores []float64) {
 	l.evenOut(scores)
 	least := keepShare * l.expectedF1(scores)
@@ -22,9 +42,6 @@ func (l *Layout) keepByScore(scores []float64) {
 		l.blocks[i].keep = scores[i] >= least
 	}
 	l.countKept()
-	l.keepFlow()
-	l.keepAuthors()
-	l.keepHeadings()
 }
 
 // expectedF1 returns the best that keeping the highest scores could do, if they are the chances of being content.
@@ -112,14 +129,18 @@ func (l *Layout) keepAuthors() {
 	}
 }
 
-// keepHeadings keeps each heading whose text is kept, and the headline. That of a news story is left to the trees: it is the page's title.
+// keepHeadings keeps each heading or label whose text is kept, and the headline.
+// That of a news story is left to the trees: it is the page's title.
 func (l *Layout) keepHeadings() {
 	headline := l.headline()
 	for i := len(l.blocks) - 1; i >= 0; i-- {
 		in := &l.boxes[l.blocks[i].box]
 		level := dom.HeadingLevel(in.node)
+		_, isLabel := dom.Lookup(in.node, labelKey)
+		isTitle := level > 1 || isLabel || in.node.DataAtom == atom.Dt || in.node.DataAtom == atom.Summary
 		leads := i+1 < len(l.blocks) && l.blocks[i+1].keep && i+1 < l.boxes[in.outer].end
-		if level == 1 && i == headline && !l.declared[kindNews] || level > 1 && leads {
+		isHeadline := level == 1 && i == headline && !l.declared[kindNews] && !l.isManual && !l.isPlain()
+		if isHeadline || isTitle && leads {
 			l.blocks[i].keep = true
 		}
 	}

@@ -16,6 +16,9 @@ var cueWords = [...]string{
 	"faq faqs frequently questions conclusion references",
 }
 
+// These are rows of cueWords.
+const cueAppeal, cueSmallPrint = 1, 2
+
 // maxCueBytes is how much of a block is read for cues.
 const maxCueBytes = 120
 

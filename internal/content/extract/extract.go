@@ -42,12 +42,12 @@ func Main(doc *html.Node, title string, payer meter.Meter) (Content, error) {
 
 // Choose is [Main], with the given trees.
 func (l *Layout) Choose(first, second boost.Model) Content {
-	if l.isPlain() {
-		l.keepByRule()
-	} else {
+	var scores []float64
+	if !l.isPlain() {
 		rows := l.Rows()
-		l.keepByScore(second.Predict(l.WithScores(rows, first.Predict(rows))))
+		scores = second.Predict(l.WithScores(rows, first.Predict(rows)))
 	}
+	l.keep(scores)
 	l.prune()
 	return Content{l.boxes[0].node, l.leftOut()}
 }

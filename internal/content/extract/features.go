@@ -219,23 +219,26 @@ func (l *Layout) describeBoxes(r *row, i int) {
 	r.count(repeat.images)
 }
 
+// A style is the same for blocks that the page's markup treats alike.
+type style struct{ shape, parentShape uint64 }
+
+func (l *Layout) styleOf(block int) style {
+	in := &l.boxes[l.blocks[block].box]
+	return style{in.shape + uint64(in.depth), l.boxes[in.parent].shape}
+}
+
 // WithScores returns rows for the second trees: each with what the first made of the blocks around it.
 func (l *Layout) WithScores(rows [][]byte, scores []float64) [][]byte {
 	// size and liked hold the size of the blocks before each one, and how much of it is expected to be content.
 	size, liked := make([]int, len(rows)+1), make([]int, len(rows)+1)
 	const unit = 64
-	type style struct{ shape, parentShape uint64 }
-	styleOf := func(i int) style {
-		in := &l.boxes[l.blocks[i].box]
-		return style{in.shape + uint64(in.depth), l.boxes[in.parent].shape}
-	}
 	styles := map[style][2]int{}
 	for i, score := range scores {
 		whole := unit * l.blocks[i].size
 		part := int(score * float64(whole))
 		size[i+1], liked[i+1] = size[i]+whole, liked[i]+part
-		sum := styles[styleOf(i)]
-		styles[styleOf(i)] = [2]int{sum[0] + part, sum[1] + whole}
+		sum := styles[l.styleOf(i)]
+		styles[l.styleOf(i)] = [2]int{sum[0] + part, sum[1] + whole}
 	}
 	total := liked[len(rows)]
 	extended := make([][]byte, len(rows))
@@ -253,7 +256,7 @@ func (l *Layout) WithScores(rows [][]byte, scores []float64) [][]byte {
 		r.count(total / unit / 4)
 		r.share(liked[i], total)
 		r.share(total-liked[i+1], total)
-		sum := styles[styleOf(i)]
+		sum := styles[l.styleOf(i)]
 		r.share(sum[0], sum[1])
 		r.share(sum[0], total)
 		for outer, level := &l.boxes[l.blocks[i].box], 0; level < 4; level++ {

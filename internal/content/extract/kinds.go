@@ -12,14 +12,18 @@ import (
 // kinds holds, for each row of kindTypes, whether a page's structured data has one of its types.
 type kinds [len(kindTypes)]bool
 
-const kindNews = 1
+const (
+	kindNews = iota + 1
+	kindThread
+	kindProduct
+)
 
 // kindTypes are the endings of types of schema.org.
 var kindTypes = [...][]string{
 	{"Article", "BlogPosting"},
-	kindNews: {"NewsArticle"},
-	{"DiscussionForumPosting", "QAPage"},
-	{"Product", "ProductGroup"},
+	kindNews:    {"NewsArticle"},
+	kindThread:  {"DiscussionForumPosting", "QAPage"},
+	kindProduct: {"Product", "ProductGroup"},
 	{"CollectionPage", "ItemList"},
 	{"FAQPage"},
 	{"Service", "LocalBusiness"},

@@ -22,6 +22,9 @@ type Layout struct {
 	title string
 	// declared is the kinds of page that it says it is.
 	declared kinds
+	// isAdorned and isManual hold what [isAdorned] and [Layout.readsAsManual] found.
+	isAdorned, isManual bool
+	references          []reference
 	// styles holds the distinct class attributes, up to maxPlainStyles.
 	styles map[string]bool
 	names  lexicon
@@ -39,12 +42,32 @@ type tally struct {
 	prose                                    int
 	stops, digits, links, images, controls   int
 	elements, paragraphs, headings, codeSize int
+	// Of the links, jumps lead to a place on the page, permalinks to their own heading, and turns to the next
+	// page or the one before.
+	jumps, permalinks, turns int
+	// literals counts the pieces of code, within lines or not, and terms those that are defined.
+	literals, terms int
 }
 
 func (t *tally) add(u *tally) {
-	t.size, t.linked, t.bold, t.prose, t.stops, t.digits = t.size+u.size, t.linked+u.linked, t.bold+u.bold, t.prose+u.prose, t.stops+u.stops, t.digits+u.digits
-	t.links, t.images, t.controls, t.elements = t.links+u.links, t.images+u.images, t.controls+u.controls, t.elements+u.elements
-	t.paragraphs, t.headings, t.codeSize = t.paragraphs+u.paragraphs, t.headings+u.headings, t.codeSize+u.codeSize
+	t.size += u.size
+	t.linked += u.linked
+	t.bold += u.bold
+	t.prose += u.prose
+	t.stops += u.stops
+	t.digits += u.digits
+	t.links += u.links
+	t.images += u.images
+	t.controls += u.controls
+	t.elements += u.elements
+	t.paragraphs += u.paragraphs
+	t.headings += u.headings
+	t.codeSize += u.codeSize
+	t.jumps += u.jumps
+	t.permalinks += u.permalinks
+	t.turns += u.turns
+	t.literals += u.literals
+	t.terms += u.terms
 }
 
 // A box is an element that a browser sets apart. The first is the body.
@@ -60,10 +83,16 @@ type box struct {
 	shape uint64
 	// twins counts the boxes of its shape under its grandparent, and twinSize is their size.
 	twins, twinSize int
-	// outer is the nearest ancestor that is much larger, and repeat the nearest box, or itself, that has twins and several blocks.
+	// outer is the nearest ancestor that is much larger.
+	// repeat is the nearest box, or itself, that has twins and several blocks.
 	outer, repeat int
 	// kept is the size of its blocks that are kept.
 	kept int
+	// isFlow says that it holds paragraphs or headings directly.
+	isFlow bool
+	// names is set once isNamed is. See [Layout.namesOf].
+	names   marks
+	isNamed bool
 }
 
 // A block is a run of text that no box interrupts.
@@ -78,11 +107,18 @@ type block struct {
 }
 
 // boxBytes and blockBytes are what each costs, with its part in the work of choosing.
-const boxBytes, blockBytes = 320, 240
+const boxBytes, blockBytes = 380, 290
 
 // Lay lays out a page, and removes what a reader would not see.
 func Lay(doc *html.Node, title string, payer meter.Meter) (*Layout, error) {
-	l := &Layout{title: title, declared: kindsOf(doc), styles: map[string]bool{}, names: readVocabulary(), seed: maphash.MakeSeed()}
+	l := &Layout{
+		title:     title,
+		declared:  kindsOf(doc),
+		isAdorned: isAdorned(doc),
+		styles:    map[string]bool{},
+		names:     readVocabulary(),
+		seed:      maphash.MakeSeed(),
+	}
 	body, err := Reveal(doc, payer)
 	if err != nil {
 		return nil, err
@@ -98,7 +134,8 @@ func Lay(doc *html.Node, title string, payer meter.Meter) (*Layout, error) {
 	}
 	// A block begins only where a box begins or ends.
 	blocks := min(texts, 2*boxes)
-	if err := cmp.Or(payer.Hold(boxes*boxBytes+blocks*blockBytes+min(blocks, maxJudgedBlocks)*2*rowBytes), payer.Check()); err != nil {
+	cost := boxes*boxBytes + blocks*blockBytes + min(blocks, maxJudgedBlocks)*2*rowBytes
+	if err := cmp.Or(payer.Hold(cost), payer.Check()); err != nil {
 		return nil, err
 	}
 	l.boxes, l.blocks = append(make([]box, 0, boxes), box{node: body}), make([]block, 0, blocks)
@@ -106,6 +143,7 @@ func Lay(doc *html.Node, title string, payer meter.Meter) (*Layout, error) {
 	l.boxes[0].end = len(l.blocks)
 	l.sum()
 	l.findRepeats()
+	l.findFlows()
 	return l, payer.Check()
 }
 
@@ -147,7 +185,8 @@ func (l *Layout) addBox(n *html.Node, parent int) {
 	}
 	firstClass, _, _ := strings.Cut(strings.TrimSpace(class), " ")
 	b := box{
-		node: n, parent: parent, depth: l.boxes[parent].depth + 1, first: len(l.blocks), marks: l.names.marksOf(n) | l.inline,
+		node: n, parent: parent, depth: l.boxes[parent].depth + 1, first: len(l.blocks),
+		marks: l.names.marksOf(n) | l.inline,
 		shape: maphash.String(l.seed, strings.TrimRight(firstClass, "0123456789")) + uint64(n.DataAtom),
 	}
 	b.within = b.marks | l.boxes[parent].within
@@ -169,6 +208,8 @@ func (l *Layout) addInline(n *html.Node, in int) {
 		counts.controls++
 	case atom.B, atom.Strong, atom.Em, atom.I:
 		l.bold = true
+	case atom.Code, atom.Tt, atom.Kbd, atom.Var, atom.Samp:
+		counts.literals++
 	case atom.Time:
 		l.inline |= setOf(namedMeta)
 	case atom.Br:
@@ -177,7 +218,11 @@ func (l *Layout) addInline(n *html.Node, in int) {
 		}
 	}
 	l.inline |= l.names.marksOf(n)
+	start := len(l.text)
 	l.walk(n, in)
+	if n.DataAtom == atom.A {
+		l.countLink(n, counts, start)
+	}
 	l.inline, l.bold = inline, bold
 }
 
@@ -234,7 +279,12 @@ func (l *Layout) sum() {
 	}
 	for i := len(l.boxes) - 1; i > 0; i-- {
 		b := &l.boxes[i]
-		switch b.elements++; {
+		b.elements++
+		switch {
+		case b.node.DataAtom == atom.Pre:
+			b.literals++
+		case b.node.DataAtom == atom.Dt:
+			b.terms++
 		case b.node.DataAtom == atom.P:
 			b.paragraphs++
 		case b.node.DataAtom == atom.Button:
@@ -266,7 +316,8 @@ func (l *Layout) findRepeats() {
 			sum := groups[groupOf(b)]
 			b.twins, b.twinSize = sum[0], sum[1]
 		}
-		if b.repeat = l.boxes[b.parent].repeat; b.twins > 2 {
+		b.repeat = l.boxes[b.parent].repeat
+		if b.twins > 2 {
 			b.repeat = i
 		}
 		for b.outer = b.parent; b.outer > 0 && l.boxes[b.outer].size <= b.size*3/2; {

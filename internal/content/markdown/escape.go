@@ -20,17 +20,23 @@ func (w *writer) text(text string) {
 		switch {
 		case char == ' ' || char == '\n' || unicode.IsSpace(char):
 			w.owe(oweSpace)
-		case char < ' ' || char == '\u00ad' || char == '\u200b' || char == '\ufeff':
+		case isInvisible(char):
 		default:
 			if w.owed != oweNothing || len(w.marks) > 0 || len(w.out) == 0 {
 				w.begin(true)
 			}
-			if char < utf8.RuneSelf && !isWordChar(char) && w.needsEscape(byte(char), text[i:]) {
+			isMark := char < utf8.RuneSelf && !isWordChar(char)
+			if isMark && w.needsEscape(byte(char), strings.TrimLeftFunc(text[i:], isInvisible)) {
 				w.out = append(w.out, '\\')
 			}
 			w.out = utf8.AppendRune(w.out, char)
 		}
 	}
+}
+
+// isInvisible reports whether a character shows nothing, and so is not written.
+func isInvisible(char rune) bool {
+	return char < ' ' && !unicode.IsSpace(char) || char == '\u00ad' || char == '\u200b' || char == '\ufeff'
 }
 
 func isWordChar(char rune) bool { return unicode.IsLetter(char) || unicode.IsDigit(char) }

@@ -35,3 +35,36 @@ func FuzzTextStaysText(f *testing.F) {
 		}
 	})
 }
+
+// FuzzNothingBecomesMarkup puts text in each place that is not escaped as prose is, and checks
+// with the same parser that it makes no tag and no link of its own.
+func FuzzNothingBecomesMarkup(f *testing.F) {
+	for _, text := range []string{
+		"x$ <img src=x onerror=go()> $y", "<img src=x>", "[a](evil)", "](evil) <b>", "`", "a` <b> `", "\\", "<\u200bb>",
+		"``` <b>", "<http://evil>", "a <b", "<!-- a -->",
+	} {
+		f.Add(text)
+	}
+	places := []string{
+		"<p>TEXT", "<math><mi>TEXT</mi></math>", "<math><mtext>TEXT</mtext></math>", `<math alttext="TEXT"></math>`,
+		`<span class="math">TEXT</span>`, "<code>TEXT</code>", "<pre>TEXT</pre>", `<img src="i.png" alt="TEXT">`,
+		`<a href="a">TEXT</a>`, `<iframe src="f" title="TEXT"></iframe>`, "<h2>TEXT</h2>", "2<sup>TEXT</sup>",
+		"<ruby>a<rt>TEXT</rt></ruby>", `<dl><dt class="sig">TEXT<dd>a</dl>`, "<dl><dt>TEXT<dd>a</dl>",
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		payer := meter.Of(meter.Unlimited(t.Context()))
+		for _, place := range places {
+			// What follows would finish a tag that was left open, or be let out of its code by a stray backtick.
+			source := strings.Replace(place, "TEXT", html.EscapeString(text), 1) + " a &gt; <code>&lt;b&gt;</code>"
+			page, err := dom.Parse(source, payer)
+			testenv.OK(t, err)
+			document, err := FromHTML(page, nil, payer)
+			testenv.OK(t, err)
+			var rendered strings.Builder
+			testenv.OK(t, goldmark.Convert([]byte(document), &rendered))
+			if strings.Contains(rendered.String(), "<!-- raw HTML") || strings.Contains(rendered.String(), `evil"`) {
+				t.Errorf("%s is written %q, and rendered %q", source, document, rendered.String())
+			}
+		}
+	})
+}

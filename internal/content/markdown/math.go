@@ -14,7 +14,8 @@ import (
 // math writes a formula as TeX, and reports whether n was one.
 func (c *converter) math(n *html.Node) bool {
 	tex, isDisplayed, found := formulaOf(n)
-	switch tex = dom.OneLine(tex); {
+	tex = inertTeX(dom.OneLine(tex))
+	switch {
 	case tex == "":
 	case isDisplayed && c.joiner == "":
 		c.gap(oweParagraph)
@@ -24,6 +25,27 @@ func (c *converter) math(n *html.Node) bool {
 		c.raw("$" + tex + "$")
 	}
 	return found
+}
+
+// inertTeX returns a formula that means the same, but cannot end early, and holds nothing that
+// a renderer with no mathematics would take for a tag, a link or the start of code.
+func inertTeX(tex string) string {
+	out := make([]byte, 0, len(tex))
+	isEscaped := false
+	for i := range len(tex) {
+		c := tex[i]
+		if (c == '$' || c == '`') && !isEscaped {
+			out = append(out, '\\')
+		}
+		out = append(out, c)
+		isEscaped = c == '\\' && !isEscaped
+		// TeX ignores these spaces. A tag needs a > to end it, but that may come later in the paragraph.
+		next := tex[i+1 : min(i+2, len(tex))]
+		if c == '<' && next != "" && next != " " && next != "=" || c == ']' && next == "(" || isEscaped && next == "" {
+			out = append(out, ' ')
+		}
+	}
+	return string(out)
 }
 
 // formulaOf reads a formula from its source if the page has that, and otherwise from how it is drawn.

@@ -1,8 +1,9 @@
-// Eval scores extraction on the labelled pages, and with -train fits its trees again.
+// Eval scores extraction on whole manuals and on the labelled pages, and with -train fits its trees again.
 package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -22,31 +23,55 @@ import (
 func main() {
 	refit := flag.Bool("train", false, "fit the trees to all the pages, and write them to internal/content/extract")
 	quick := flag.Bool("quick", false, "leave out the cross-validation, which takes minutes")
+	only := flag.String("only", "", `score only the "manuals", or only the labelled "pages"`)
+	count := flag.Int("manual-pages", 40, "how many pages of each manual to score")
+	losses := flag.Bool("losses", false, "list the pages of manuals that are not whole, or have much else")
 	flag.Parse()
 	log.SetFlags(0)
-	pages, err := labelled.Read(labelled.WCXB, labelled.News)
+	var err error
+	if !*refit && *only != "pages" {
+		err = reportManuals(*count, *losses)
+	}
+	if *refit {
+		err = writeTrees()
+	} else if *only != "manuals" {
+		err = errors.Join(err, reportPages(*quick))
+	}
 	if err != nil {
 		log.Fatal(err)
 	}
-	if *refit {
-		first, second := train(pages)
-		for name, trees := range map[string][]byte{"first.trees": first, "second.trees": second} {
-			if err := os.WriteFile(filepath.Join(testenv.Root(), "internal", "extract", name), trees, 0o644); err != nil {
-				log.Fatal(err)
-			}
-		}
-		return
+}
+
+func writeTrees() error {
+	pages, err := labelled.Read(labelled.WCXB, labelled.News)
+	if err != nil {
+		return err
+	}
+	first, second := train(pages)
+	dir := filepath.Join(testenv.Root(), "internal", "content", "extract")
+	return errors.Join(
+		os.WriteFile(filepath.Join(dir, "first.trees"), first, 0o644),
+		os.WriteFile(filepath.Join(dir, "second.trees"), second, 0o644))
+}
+
+func reportPages(isQuick bool) error {
+	pages, err := labelled.Read(labelled.WCXB, labelled.News)
+	if err != nil {
+		return err
 	}
 	began := labelled.CPU()
 	texts := make([]string, len(pages))
 	for i, p := range pages {
 		texts[i] = plainText(p)
 	}
-	fmt.Printf("CPU time a page, with the collector's: %v\n", ((labelled.CPU() - began) / time.Duration(len(pages))).Round(10*time.Microsecond))
+	each := (labelled.CPU() - began) / time.Duration(len(pages))
+	fmt.Printf("\nCPU time a page, with the collector's: %v\n", each.Round(10*time.Microsecond))
 	report("As built. The trees were fitted to these very pages, so this flatters them.", pages, texts)
-	if !*quick {
-		report("Each fifth of the sites, with trees fitted to the rest. Expect this of other pages.", pages, crossValidate(pages))
+	if !isQuick {
+		texts = crossValidate(pages)
+		report("Each fifth of the sites, with trees fitted to the rest. Expect this of other pages.", pages, texts)
 	}
+	return nil
 }
 
 // plainText returns what parse --format text prints. A page that it refuses scores nothing.
