@@ -1,6 +1,6 @@
 // Package child does work that cannot be stopped, or may crash, in a process
-// that can be killed: this same program, entered from an init function with an
-// empty environment.
+// that can be killed. That process is this same program, entered from an init
+// function with an empty environment.
 package child
 
 import (
@@ -8,27 +8,22 @@ import (
 	"context"
 	"encoding/gob"
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"os/exec"
-	"os/signal"
 	"runtime"
-	"runtime/debug"
-	"runtime/metrics"
-	"syscall"
+	"strings"
 	"time"
+
+	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/base/cputime"
 )
 
-const (
-	// maxMemoryBytes bounds a child's heap and stacks.
-	maxMemoryBytes = 1 << 30
-	maxStackBytes  = 128 << 20
+// sharedWaitFactor is how many times its patience a child in a [Share] may take by the clock.
+const sharedWaitFactor = 6
 
-	jobVariable = "GROTTO_CHILD"
-	// exitMemory is a child's status when it reaches maxMemoryBytes.
-	exitMemory = 3
-)
-
-// The ways in which a child fails.
+// The ways in which a child's input can make it fail.
 var (
 	ErrMemory  = errors.New("it took more than 1 GiB of memory")
 	ErrCrashed = errors.New("it crashed")
@@ -50,12 +45,15 @@ func Define[In, Out any](name string, work func(In) Out) Job[In, Out] {
 	return Job[In, Out]{name, make(chan struct{}, maxAtOnce())}
 }
 
-// A Share bounds the children of one owner, so that it leaves others their turn at each job.
+func maxAtOnce() int { return max(4, runtime.NumCPU()) }
+
+// A Share bounds the children of one tenant, so that others get their turn at each job.
+// Its children also run at a low priority, so that they do not slow other tenants' calls.
 type Share chan struct{}
 
 type shareKey struct{}
 
-// NewShare returns one for an owner.
+// NewShare returns a share for one tenant.
 func NewShare() Share { return make(Share, maxAtOnce()/4) }
 
 // Within returns a context under which jobs keep to the share. A nil share sets no bound.
@@ -66,11 +64,29 @@ func (s Share) Within(ctx context.Context) context.Context {
 	return context.WithValue(ctx, shareKey{}, s)
 }
 
-func maxAtOnce() int { return max(4, runtime.NumCPU()) }
+// A cpuLimit is the CPU time that a child may take, and the error if it takes more. Zero sets no limit.
+type cpuLimit struct {
+	time     time.Duration
+	exceeded error
+}
 
-// Run does the job, and returns the CPU time that it took. Once the child has
-// started it has patience to finish, after which the error is late. If ctx ends, the error is its cause.
-func (j Job[In, Out]) Run(ctx context.Context, in In, patience time.Duration, late error) (out Out, cpu time.Duration, err error) {
+type cpuLimitKey struct{}
+
+// WithCPULimit returns a context under which a child is stopped once it has
+// computed for limit, and its job fails with exceeded. See also [Exempt].
+func WithCPULimit(ctx context.Context, limit time.Duration, exceeded error) context.Context {
+	return context.WithValue(ctx, cpuLimitKey{}, cpuLimit{max(limit, 1), exceeded})
+}
+
+// Run does the job, and returns the CPU time that it took. If ctx ends, the error is its cause.
+//
+// Once the child has started it has patience to finish, after which the error is late.
+// In a [Share], patience counts the child's CPU time, since a busy server makes it wait.
+//
+// If the child fails for a cause other than its input, the error has [abi.CodeOverloaded].
+func (j Job[In, Out]) Run(
+	ctx context.Context, in In, patience time.Duration, late error,
+) (out Out, cpu time.Duration, err error) {
 	share, _ := ctx.Value(shareKey{}).(Share)
 	for _, slots := range []chan struct{}{share, j.slots} {
 		if slots == nil {
@@ -83,62 +99,110 @@ func (j Job[In, Out]) Run(ctx context.Context, in In, patience time.Duration, la
 			return out, 0, context.Cause(ctx)
 		}
 	}
-	self, err := os.Executable()
-	if runtime.GOOS == "linux" {
-		self = "/proc/self/exe" // It outlasts an upgrade of the program.
-	} else if err != nil {
-		return out, 0, err
+
+	limit, _ := ctx.Value(cpuLimitKey{}).(cpuLimit)
+	if share != nil {
+		if limit.time == 0 || patience < limit.time {
+			limit = cpuLimit{patience, late}
+		}
+		patience *= sharedWaitFactor
+		late = overloaded("the cores were too busy for the %s process to finish", j.name)
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, late)
 	defer cancel()
-	var output bytes.Buffer
-	command := exec.CommandContext(ctx, self)
-	command.Env, command.Stdout = []string{jobVariable + "=" + j.name, "GOMAXPROCS=2"}, &output
-	input, err := command.StdinPipe()
-	if err == nil {
-		err = command.Start()
-	}
+	out, cpu, err = j.runProcess(ctx, in, limit, share != nil)
+	cputime.Add(ctx, cpu)
+	return out, cpu, err
+}
+
+func (j Job[In, Out]) runProcess(
+	ctx context.Context, in In, limit cpuLimit, isBackground bool,
+) (out Out, cpu time.Duration, err error) {
+	self, err := ownProgram()
 	if err != nil {
 		return out, 0, err
 	}
-	_ = gob.NewEncoder(input).Encode(in) // If the child dies meanwhile, Wait says so.
+	var output bytes.Buffer
+	var lastWords head
+	command := exec.CommandContext(ctx, self)
+	command.Env = []string{jobVariable + "=" + j.name, "GOMAXPROCS=2"}
+	command.Stdout, command.Stderr = &output, &lastWords
+	input, err := start(command, isBackground)
+	if ctx.Err() != nil && err != nil {
+		return out, 0, context.Cause(ctx)
+	}
+	if err != nil {
+		return out, 0, overloaded("the %s process could not be started: %w", j.name, err)
+	}
+	// If the child dies meanwhile, Wait says so.
+	_ = gob.NewEncoder(input).Encode(order[In]{Input: in, CPULimit: limit.time})
 	err = command.Wait()
-	switch state := command.ProcessState; {
+
+	state := command.ProcessState
+	cpu = state.UserTime() + state.SystemTime()
+	if err == nil && ctx.Err() == nil {
+		var reply delivery[Out]
+		if gob.NewDecoder(&output).Decode(&reply) != nil {
+			return out, cpu, ErrCrashed
+		}
+		return reply.Output, max(cpu-reply.ExemptCPU, 0), nil
+	}
+	switch {
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
 	case state.ExitCode() == exitMemory:
 		err = ErrMemory
-	case err != nil || gob.NewDecoder(&output).Decode(&out) != nil:
+	case state.ExitCode() == exitCPU && limit.time > 0:
+		err = limit.exceeded
+	case wasKilled(state):
+		err = overloaded("the %s process was killed, perhaps because the system ran out of memory", j.name)
+	case lastWords.tellOfShortage() && hasAddressLimit():
+		err = abi.Errorf(abi.CodeOverloaded, "the %s process ran out of virtual memory", j.name).
+			WithHint("raise the limit on virtual memory, or lift it with: ulimit -v unlimited")
+	default:
 		err = ErrCrashed
 	}
-	return out, command.ProcessState.UserTime() + command.ProcessState.SystemTime(), err
+	return out, cpu, err
 }
 
-func serve[In, Out any](work func(In) Out) (status int) {
-	// Ctrl-C reaches the whole group. The parent must see it first, or it would take our death for a crash.
-	signal.Ignore(os.Interrupt, syscall.SIGTERM)
-	var in In
-	if gob.NewDecoder(os.Stdin).Decode(&in) != nil {
-		return 1
+func ownProgram() (string, error) {
+	if runtime.GOOS == "linux" {
+		// Unlike the program's own path, this outlasts an upgrade.
+		return "/proc/self/exe", nil
 	}
-	debug.SetMaxStack(maxStackBytes)
-	debug.SetGCPercent(400)
-	debug.SetMemoryLimit(maxMemoryBytes / 2)
-	go func() {
-		// The pipe closes if the parent is killed.
-		_, _ = os.Stdin.Read(make([]byte, 1))
-		os.Exit(1)
-	}()
-	go func() {
-		total := []metrics.Sample{{Name: "/memory/classes/total:bytes"}}
-		for range time.Tick(10 * time.Millisecond) {
-			if metrics.Read(total); total[0].Value.Uint64() > maxMemoryBytes {
-				os.Exit(exitMemory)
-			}
+	return os.Executable()
+}
+
+func start(command *exec.Cmd, isBackground bool) (input io.Writer, err error) {
+	input, err = command.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	if isBackground {
+		return input, startAtLowPriority(command)
+	}
+	return input, command.Start()
+}
+
+func overloaded(format string, args ...any) error {
+	return abi.Errorf(abi.CodeOverloaded, "%w", fmt.Errorf(format, args...)).WithHint("try again")
+}
+
+// A head keeps the first bytes that are written to it.
+type head struct{ text []byte }
+
+func (h *head) Write(data []byte) (int, error) {
+	const maxBytes = 512
+	h.text = append(h.text, data[:min(len(data), maxBytes-len(h.text))]...)
+	return len(data), nil
+}
+
+// tellOfShortage reports whether the text is what Go's runtime prints when the system refuses it memory.
+func (h *head) tellOfShortage() bool {
+	for _, phrase := range []string{"out of memory", "cannot allocate memory", "failed to reserve", "pthread_create"} {
+		if strings.Contains(string(h.text), phrase) {
+			return true
 		}
-	}()
-	if gob.NewEncoder(os.Stdout).Encode(work(in)) != nil {
-		return 1
 	}
-	return 0
+	return false
 }

@@ -3,6 +3,7 @@ package userfile
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -10,8 +11,8 @@ import (
 	"time"
 )
 
-// Cache returns the path of a folder inside dir, making it if need be. It returns
-// "" if there is no such folder that others cannot change: what is cached is trusted.
+// Cache returns the path of a folder inside dir, making it if need be. What is cached is
+// trusted, so it returns "" if there is no such folder that others cannot change.
 func Cache(dir, name string) string {
 	path := filepath.Join(dir, name)
 	if dir == "" || os.MkdirAll(path, 0o700) != nil || !isGuarded(dir, path) {
@@ -22,34 +23,52 @@ func Cache(dir, name string) string {
 
 // WriteFile replaces a file in one step, so that a reader or a kill sees the old
 // content or the new. It suits what can be made again; see [SaveFile].
-func WriteFile(path string, data []byte) error { return replace(path, data, false) }
+func WriteFile(path string, data []byte) error {
+	return Replace(path, func(file io.Writer) error {
+		_, err := file.Write(data)
+		return err
+	})
+}
 
 // SaveFile is [WriteFile] for what must also survive a loss of power.
-func SaveFile(path string, data []byte) error { return replace(path, data, true) }
+func SaveFile(path string, data []byte) error {
+	return replace(path, func(file *os.File) error {
+		if _, err := file.Write(data); err != nil {
+			return err
+		}
+		return file.Sync()
+	})
+}
 
-func replace(path string, data []byte, durable bool) error {
-	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
+// Replace is [WriteFile] for content that write gives in pieces. If write fails, the file is left as it was.
+func Replace(path string, write func(io.Writer) error) error {
+	return replace(path, func(file *os.File) error { return write(file) })
+}
+
+func replace(path string, write func(*os.File) error) error {
+	temporary, remove, err := makeTemporary(filepath.Dir(path), createFile)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(data)
-	if durable && err == nil {
-		err = file.Sync()
-	}
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
+	defer remove()
+	file, err := os.OpenFile(temporary, os.O_WRONLY, 0)
 	if err != nil {
-		os.Remove(file.Name())
+		return err
 	}
-	return err
+	if err := errors.Join(write(file), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(temporary, path)
 }
 
 // Prune removes the oldest files of a cache until it is within maxBytes. It
 // looks at most once a minute, since it reads the whole folder.
 func Prune(dir string, maxBytes int64) {
 	stamp := filepath.Join(dir, "pruned")
-	if info, err := os.Stat(stamp); err == nil && time.Since(info.ModTime()) < time.Minute || WriteFile(stamp, nil) != nil {
+	if info, err := os.Stat(stamp); err == nil && time.Since(info.ModTime()) < time.Minute {
+		return
+	}
+	if WriteFile(stamp, nil) != nil {
 		return
 	}
 	entries, _ := os.ReadDir(dir)
@@ -61,7 +80,8 @@ func Prune(dir string, maxBytes int64) {
 	}
 	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	for _, file := range files {
-		if maxBytes -= file.Size(); maxBytes < 0 {
+		maxBytes -= file.Size()
+		if maxBytes < 0 {
 			os.Remove(filepath.Join(dir, file.Name()))
 		}
 	}

@@ -1,6 +1,5 @@
 //go:build !linux && !darwin
 
-// Package cputime reads the CPU clock of a thread.
 package cputime
 
 import "time"
@@ -9,3 +8,6 @@ var start = time.Now()
 
 // Thread returns elapsed time, since this system has no fine CPU clock for a thread.
 func Thread() time.Duration { return time.Since(start) }
+
+// Process returns elapsed time too.
+func Process() time.Duration { return time.Since(start) }
