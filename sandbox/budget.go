@@ -28,8 +28,10 @@ func (b *Budget) Spent() time.Duration { return time.Duration(b.spent.Load()) }
 // Spend charges CPU time, and fails if that exhausts this budget or one above it.
 func (b *Budget) Spend(cpu time.Duration) (err error) {
 	for ; b != nil; b = b.Parent {
-		if spent := b.spent.Add(int64(cpu)); b.CPU > 0 && spent > int64(b.CPU) {
-			err = abi.Errorf(abi.CodeCPULimit, "it used more than its %v of CPU time", b.CPU).WithRemedies(abi.Remedy{Kind: abi.RemedyRaiseLimit, Names: []string{"cpuMs"}})
+		spent := b.spent.Add(int64(cpu))
+		if b.CPU > 0 && spent > int64(b.CPU) {
+			err = abi.Errorf(abi.CodeCPULimit, "it used more than its %v of CPU time", b.CPU).
+				WithRemedies(raise("cpuMs"))
 		}
 	}
 	return err
@@ -38,7 +40,8 @@ func (b *Budget) Spend(cpu time.Duration) (err error) {
 // hold charges memory, or gives it back if bytes is negative. It charges even if it fails.
 func (b *Budget) hold(bytes int) (err error) {
 	for ; b != nil; b = b.Parent {
-		if held := b.held.Add(int64(bytes)); b.MemoryBytes > 0 && held > int64(b.MemoryBytes) {
+		held := b.held.Add(int64(bytes))
+		if b.MemoryBytes > 0 && held > int64(b.MemoryBytes) {
 			err = b.memoryError()
 		}
 	}
@@ -46,7 +49,18 @@ func (b *Budget) hold(bytes int) (err error) {
 }
 
 func (b *Budget) memoryError() error {
-	return abi.Errorf(abi.CodeMemoryLimit, "it needed more than its %d MiB of memory", b.MemoryBytes>>20).WithRemedies(abi.Remedy{Kind: abi.RemedyRaiseLimit, Names: []string{"memoryMiB"}})
+	return abi.Errorf(abi.CodeMemoryLimit, "it needed more than its %d MiB of memory", b.MemoryBytes>>20).
+		WithRemedies(raise("memoryMiB"))
+}
+
+// TimedOut returns the error for a call that has had all its time.
+func TimedOut(limit time.Duration) *abi.Error {
+	return abi.Errorf(abi.CodeTimeout, "it took more than its %v", limit).WithRemedies(raise("timeoutMs"))
+}
+
+// raise returns the remedy of raising one of [abi.Limits].
+func raise(limit string) abi.Remedy {
+	return abi.Remedy{Kind: abi.RemedyRaiseLimit, Names: []string{limit}}
 }
 
 // Interrupted returns the error for a context that has ended: its cause, if that

@@ -11,7 +11,7 @@ import (
 	"github.com/grotto-run/grotto/sandbox/internal/qjs"
 )
 
-// The events that the guest's kernel is entered with: see js/loop/kernel.js.
+// The events that the host gives the guest's half of the loop: see js/loop/kernel.js.
 const (
 	eventStart = iota
 	eventResolve
@@ -67,7 +67,8 @@ func loopFuncs() map[string]hostfn.Func {
 		},
 		"loop.alarm": func(call hostfn.Call, args hostfn.Args) (any, error) {
 			r := call.(*run)
-			if r.alarm = (time.Time{}); args.Int(0) >= 0 {
+			r.alarm = time.Time{}
+			if args.Int(0) >= 0 {
 				r.alarm = time.Now().Add(time.Duration(args.Int(0)) * time.Millisecond)
 			}
 			return nil, nil
@@ -81,12 +82,12 @@ func (r *run) drive(instance *qjs.Instance, start func() error) (string, error) 
 	instance.Attach(r)
 	err := r.Resize(len(instance.Memory()))
 	if err == nil {
-		err = r.turn(start)
+		err = r.compute(start)
 	}
 	for err == nil && !r.settled {
 		err = r.next()
 	}
-	return r.result, r.verdict(err)
+	return r.result, r.outcome(err)
 }
 
 // next waits for an event and gives it to the guest.
@@ -95,18 +96,19 @@ func (r *run) next() error {
 	if !r.alarm.IsZero() {
 		due = time.After(time.Until(r.alarm))
 	} else if r.pending == 0 {
-		return abi.Errorf(abi.CodePluginError, "it awaits a promise that can never settle: no timer or request is pending")
+		return abi.Errorf(abi.CodePluginError,
+			"it awaits a promise that can never settle: no timer or request is pending")
 	}
 	select {
 	case <-r.ctx.Done():
 		return Interrupted(r.ctx)
 	case <-due:
 		r.alarm = time.Time{}
-		return r.turn(func() error { return r.instance.Enter(eventWake) })
+		return r.compute(func() error { return r.instance.Enter(eventWake) })
 	case done := <-r.finished:
 		r.pending--
 		defer r.Release(done.held)
-		return r.turn(func() error {
+		return r.compute(func() error {
 			if done.err != nil {
 				return r.instance.Enter(eventReject, done.ticket, r.describe(done.err))
 			}
@@ -115,8 +117,8 @@ func (r *run) next() error {
 	}
 }
 
-// verdict returns the run's error, given what stopped the loop.
-func (r *run) verdict(stopped error) error {
+// outcome returns the run's error, given what stopped the loop.
+func (r *run) outcome(stopped error) error {
 	if crash, ok := errors.AsType[*qjs.Crash](stopped); ok {
 		return abi.Errorf(abi.CodePluginError, "it crashed the JavaScript engine: %w", crash)
 	}
@@ -131,7 +133,8 @@ func (r *run) Answer(all []any) (any, error) {
 	name := hostfn.Args(all).String(0)
 	function := r.machine.funcs[name]
 	if function == nil {
-		return qjs.Throw{Value: r.describe(hostfn.Throw("TypeError", "there is no host function %.40q", name))}, nil
+		unknown := hostfn.Throw("TypeError", "there is no host function %.40q", name)
+		return qjs.Throw{Value: r.describe(unknown)}, nil
 	}
 	if r.settled {
 		// Nothing that the guest does after it has ended takes effect.
@@ -141,8 +144,9 @@ func (r *run) Answer(all []any) (any, error) {
 	if work, ok := result.(hostfn.Async); ok && err == nil {
 		result, err = r.begin(work)
 	}
-	// A host call is cheap for the guest and may not be for us, so the meter alone would come too late.
-	if r.hostCalls++; r.ctx.Err() != nil || r.hostCalls%callsPerCheck == 0 {
+	// A host call may cost the host far more than the guest, whose own meter would then check too late.
+	r.hostCalls++
+	if r.ctx.Err() != nil || r.hostCalls%callsPerCheck == 0 {
 		if err := r.Check(); err != nil {
 			return nil, err
 		}

@@ -8,13 +8,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/base/cputime"
+	"github.com/grotto-run/grotto/sandbox/internal/cores"
 	"github.com/grotto-run/grotto/sandbox/internal/qjs"
 )
-
-// slice is how long a guest computes before it lets others, and needs a lane.
-const slice = time.Millisecond
 
 // A Run is the terms of one load or call.
 type Run struct {
@@ -25,8 +22,8 @@ type Run struct {
 	Owner any
 }
 
-// A run is a load or call in progress. It is the guest's host, and its host
-// functions' call. Only Hold and Release may be used off the guest's goroutine.
+// A run is a load or call in progress. It is the guest's [qjs.Host], and the call
+// that host functions are given. Only Hold and Release may be used off the guest's goroutine.
 type run struct {
 	Run
 	machine  *Machine
@@ -38,37 +35,38 @@ type run struct {
 	began    time.Time
 	loop
 	states map[any]any
+	// working counts the goroutines of its host functions.
+	working sync.WaitGroup
+	// halted is set once the guest has been stopped part-way.
+	halted bool
 
+	task cores.Task
 	// computing is set while the goroutine is locked to a thread, whose clock was last read at lastRead.
-	computing        bool
-	lastRead         time.Duration
-	spent, nextYield time.Duration
-	hasLane          bool
+	computing bool
+	lastRead  time.Duration
+	// sliceEnd is the task's CPU time at which it next yields.
+	sliceEnd time.Duration
 
 	// size is the guest's memory, and grown is how much of it this run added.
 	size, grown int
-	held        atomic.Int64
-	working     sync.WaitGroup
-	// halted is set once the guest has been stopped part-way.
-	halted bool
+	// held is the host's memory for the run. charged is all that it has from its tenant's share.
+	held, charged atomic.Int64
+	// isReclaimed is set once the run has been stopped to give its memory to another tenant.
+	isReclaimed atomic.Bool
 }
 
 func (m *Machine) newRun(ctx context.Context, tenant string, terms Run) *run {
-	r := &run{Run: terms, machine: m, tenant: m.join(tenant), began: time.Now(), nextYield: slice}
+	r := &run{Run: terms, machine: m, began: time.Now(), task: m.cores.NewTask(tenant)}
 	r.ctx, r.stop = context.WithCancelCause(ctx)
 	if terms.Timeout > 0 {
 		r.expiry = time.AfterFunc(terms.Timeout, func() { r.stop(TimedOut(terms.Timeout)) })
 	}
+	m.addRun(r, tenant)
 	return r
 }
 
-// TimedOut returns the error for a call that has had all its time.
-func TimedOut(limit time.Duration) *abi.Error {
-	return abi.Errorf(abi.CodeTimeout, "it took more than its %v", limit).WithRemedies(abi.Remedy{Kind: abi.RemedyRaiseLimit, Names: []string{"timeoutMs"}})
-}
-
-// finish ends all that the run began, and gives back what it was charged.
-func (r *run) finish() {
+// endWork stops all that the run began, and waits for it. It may be called again.
+func (r *run) endWork() {
 	r.stop(context.Canceled)
 	if r.expiry != nil {
 		r.expiry.Stop()
@@ -79,17 +77,26 @@ func (r *run) finish() {
 			closer.Close()
 		}
 	}
-	r.Release(int(r.held.Load()))
-	_ = r.Budget.Parent.hold(-r.grown)
-	r.machine.release(r.tenant, r.size)
-	r.machine.leave(r.tenant)
+	r.states = nil
 }
 
-// turn runs work on the CPU clock.
-func (r *run) turn(work func() error) error {
-	// A turn that finished keeps its result. The next one finds the budget spent.
-	defer r.pause() //nolint:errcheck
-	err := r.resume()
+// finish ends the run, and gives back the memory that it was charged.
+func (r *run) finish() {
+	r.endWork()
+	_ = r.Budget.hold(-int(r.held.Load()))
+	_ = r.Budget.Parent.hold(-r.grown)
+	r.machine.removeRun(r)
+	cputime.Add(r.ctx, r.task.Spent())
+}
+
+// compute runs work that waits for nothing, on the CPU clock and in its tenant's share of the cores.
+func (r *run) compute(work func() error) error {
+	defer func() {
+		// Work that finished keeps its result. The next work finds the budget spent.
+		_ = r.stopClock()
+		r.task.Stop()
+	}()
+	err := r.startSlice()
 	if err == nil {
 		err = work()
 	}
@@ -97,14 +104,24 @@ func (r *run) turn(work func() error) error {
 	return err
 }
 
-func (r *run) resume() error {
-	if r.spent >= slice && r.tenant.lanes != nil {
-		select {
-		case r.tenant.lanes <- struct{}{}:
-			r.hasLane = true
-		case <-r.ctx.Done():
-		}
-	}
+// measure charges for all that this goroutine computes during work, which may wait as it likes.
+func (r *run) measure(work func()) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	began, spentBefore := cputime.Thread(), r.task.Spent()
+	defer func() {
+		chargedAlready := r.task.Spent() - spentBefore
+		// The work is done. A caller finds the budget spent when it next computes.
+		_ = r.spend(cputime.Thread() - began - chargedAlready)
+		r.task.Stop()
+	}()
+	work()
+}
+
+// startSlice waits for the run's turn on a core, and starts its clock even if it fails.
+func (r *run) startSlice() error {
+	r.task.Yield(r.ctx)
+	r.sliceEnd = r.task.Spent() + cores.Slice
 	runtime.LockOSThread()
 	r.computing, r.lastRead = true, cputime.Thread()
 	if r.ctx.Err() != nil {
@@ -113,23 +130,24 @@ func (r *run) resume() error {
 	return r.Budget.Spend(0)
 }
 
-func (r *run) pause() error {
-	err := r.charge()
+func (r *run) stopClock() error {
+	err := r.readClock()
 	r.computing = false
 	runtime.UnlockOSThread()
-	if r.hasLane {
-		<-r.tenant.lanes
-		r.hasLane = false
-	}
 	return err
 }
 
-func (r *run) charge() error {
+// readClock charges for the time since the clock was last read.
+func (r *run) readClock() error {
 	now := cputime.Thread()
 	elapsed := now - r.lastRead
 	r.lastRead = now
-	r.spent += elapsed
-	return r.Budget.Spend(elapsed)
+	return r.spend(elapsed)
+}
+
+func (r *run) spend(cpu time.Duration) error {
+	r.task.Charge(cpu)
+	return r.Budget.Spend(cpu)
 }
 
 // Tick implements [qjs.Host].
@@ -137,23 +155,24 @@ func (r *run) Tick() error { return r.Check() }
 
 // Check implements meter.Meter.
 func (r *run) Check() error {
-	if !r.computing {
-		return nil
-	}
-	err := r.charge()
-	if err == nil && r.spent >= r.nextYield {
-		r.nextYield = r.spent + slice
-		_ = r.pause()
-		runtime.Gosched()
-		err = r.resume()
-	}
-	if err != nil {
-		r.stop(err)
+	if r.computing {
+		if err := r.yieldIfDue(); err != nil {
+			r.stop(err)
+		}
 	}
 	if r.ctx.Err() != nil {
 		return Interrupted(r.ctx)
 	}
 	return nil
+}
+
+func (r *run) yieldIfDue() error {
+	if err := r.readClock(); err != nil || r.task.Spent() < r.sliceEnd {
+		return err
+	}
+	_ = r.stopClock() // The next slice checks the budget.
+	runtime.Gosched()
+	return r.startSlice()
 }
 
 // Resize implements [qjs.Host].
@@ -168,20 +187,33 @@ func (r *run) Resize(bytes int) error {
 		err = r.Budget.Parent.hold(added)
 	}
 	r.size = bytes
-	return errors.Join(err, r.machine.reserve(r.tenant, added, bytes))
+	return errors.Join(err, r.charge(added, bytes))
 }
 
 // Hold implements meter.Meter.
 func (r *run) Hold(bytes int) error {
 	held := r.held.Add(int64(bytes))
 	err := r.Budget.hold(bytes)
-	if full := r.machine.reserve(r.tenant, bytes, int(held)); err == nil {
-		err = full
+	if noRoom := r.charge(bytes, int(held)); err == nil {
+		err = noRoom
 	}
 	if err != nil && bytes > 0 {
 		r.stop(err)
 	}
 	return err
+}
+
+// charge counts memory against the run's tenant, even if it fails. needed is all that its purpose then takes.
+func (r *run) charge(bytes, needed int) error {
+	r.charged.Add(int64(bytes))
+	r.machine.count(r.tenant, int64(bytes))
+	if bytes <= 0 {
+		return nil
+	}
+	if r.isReclaimed.Load() {
+		return errReclaimed()
+	}
+	return r.machine.makeRoom(r.tenant, needed)
 }
 
 // Stop implements hostfn.Call.

@@ -5,26 +5,32 @@
 // behind. A guest has an event loop and the common Web APIs, but no files,
 // sockets or environment: it can do only what the functions handed to it do.
 //
-// The package serves package runtime, which is the one for programs to embed.
+// This package is not for use from outside grotto. It is the lower half of package
+// runtime, which is the one for programs to embed. Its options name internal types,
+// so another module cannot give a guest the functions that it needs.
 package sandbox
 
 import (
-	"container/list"
 	"context"
 	"crypto/sha256"
 	"fmt"
 	"maps"
-	"path/filepath"
+	"runtime"
 	"sync"
 	"sync/atomic"
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/base/userfile"
 	"github.com/grotto-run/grotto/internal/hostfn"
+	"github.com/grotto-run/grotto/sandbox/internal/cores"
+	"github.com/grotto-run/grotto/sandbox/internal/diskcache"
 	"github.com/grotto-run/grotto/sandbox/internal/memory"
 	"github.com/grotto-run/grotto/sandbox/internal/qjs"
 	"github.com/grotto-run/grotto/sandbox/internal/webapi"
 )
+
+// maxCacheBytes bounds the snapshots on disk.
+const maxCacheBytes = 2 << 30
 
 // Options configure a [Machine].
 type Options struct {
@@ -37,10 +43,12 @@ type Options struct {
 	// CacheDir keeps compiled code and snapshots, if it is private to the user.
 	CacheDir string
 	// MemoryBytes bounds all instances, snapshots and what is held for calls, and
-	// half of it bounds each named tenant. Zero sets no bound.
+	// half of it bounds each named tenant. When it is all in use, it is taken back
+	// from the tenant that is furthest over an equal share. Zero sets no bound.
 	MemoryBytes int64
 	// CoresPerTenant bounds how many of a tenant's calls compute at length at
-	// one time. Zero sets no bound.
+	// one time. A free core goes to the tenant that has used least of late. Zero
+	// sets no bound, and leaves the cores to Go's scheduler.
 	CoresPerTenant int
 	// Progress, if set, is told when slow work begins, and given "" when it ends.
 	Progress func(activity string)
@@ -57,20 +65,27 @@ type Machine struct {
 	funcs    map[string]hostfn.Func
 	startErr error
 
-	version     func() string
-	snapshotDir func() string
-	// base returns the snapshot from which every program loads.
-	base   func() (*memory.Image, error)
-	booted atomic.Pointer[memory.Image]
-	inUse  atomic.Int64
+	version func() string
+	disk    *diskcache.Cache
+	cores   *cores.Scheduler
+	inUse   atomic.Int64
 
+	// base is the image from which every program loads, once it has been read or made.
+	// Whoever does that holds the one token of makingBase.
+	base       atomic.Pointer[memory.Image]
+	makingBase chan struct{}
+
+	// mu guards the rest. Release it with unlock.
 	mu        sync.Mutex
 	snapshots map[Key]*Snapshot
 	loading   map[Key]chan struct{}
-	tenants   map[string]*tenant
-	// recent holds each *Snapshot and idle holds each idle *guest, latest first.
-	recent, idle list.List
-	idleBytes    int64
+	// called holds the keys of the snapshots that have been called, which outlast the snapshots.
+	called  map[Key]bool
+	tenants map[string]*tenant
+	// idleGuests and idleSnapshots hold what is kept only to make a later call faster.
+	idleGuests, idleSnapshots idleList
+	// evicted holds what to close once the lock is released.
+	evicted []interface{ Close() }
 }
 
 // New makes a machine. It does no work until it is first needed.
@@ -81,13 +96,27 @@ func New(options Options) *Machine {
 		version: sync.OnceValue(func() string {
 			return fmt.Sprintf("%.12x", sha256.Sum256([]byte(qjs.Build+qjs.Layout+webapi.Version()+options.Prelude)))
 		}),
-		snapshotDir: sync.OnceValue(func() string { return userfile.Cache(options.CacheDir, "snapshots") }),
-		snapshots:   map[Key]*Snapshot{},
-		loading:     map[Key]chan struct{}{},
-		tenants:     map[string]*tenant{},
+		disk:       diskcache.New(options.CacheDir, "snapshots", maxCacheBytes),
+		makingBase: make(chan struct{}, 1),
+		snapshots:  map[Key]*Snapshot{},
+		loading:    map[Key]chan struct{}{},
+		called:     map[Key]bool{},
+		tenants:    map[string]*tenant{},
 	}
-	m.base = sync.OnceValues(m.openBase)
+	if options.CoresPerTenant > 0 {
+		m.cores = cores.New(max(runtime.GOMAXPROCS(0), options.CoresPerTenant), options.CoresPerTenant)
+	}
 	return m
+}
+
+// unlock releases the lock, and then closes what was evicted, which may take the system milliseconds.
+func (m *Machine) unlock() {
+	evicted := m.evicted
+	m.evicted = nil
+	m.mu.Unlock()
+	for _, thing := range evicted {
+		thing.Close()
+	}
 }
 
 // Version changes whenever a program might load differently.
@@ -113,17 +142,37 @@ func (m *Machine) Close() {
 		m.startErr = abi.Errorf(abi.CodeCanceled, "the sandbox is closed")
 		close(m.started)
 	})
-	for m.evict() {
+	m.mu.Lock()
+	for m.evictAny() {
 		continue
 	}
+	m.unlock()
+	if base := m.base.Swap(nil); base != nil {
+		base.Close()
+	}
 	go func() {
-		if <-m.started; m.startErr == nil {
-			if base := m.booted.Load(); base != nil {
-				base.Close()
-			}
+		<-m.started
+		if m.startErr == nil {
 			m.engine.Close()
 		}
 	}()
+}
+
+// RetainTenants deletes the snapshots of each named tenant that is not in the
+// list, from the disk and from memory. Those in use stay until it is next called.
+func (m *Machine) RetainTenants(names []string) {
+	m.disk.Retain(names)
+	isKept := map[string]bool{"": true}
+	for _, name := range names {
+		isKept[name] = true
+	}
+	m.mu.Lock()
+	defer m.unlock()
+	for name, t := range m.tenants {
+		for !isKept[name] && m.evictFrom(t) {
+			continue
+		}
+	}
 }
 
 // ready waits for the engine.
@@ -146,36 +195,8 @@ func (m *Machine) startEngine() (err error) {
 	m.funcs = webapi.Funcs()
 	maps.Copy(m.funcs, m.options.Funcs)
 	maps.Copy(m.funcs, loopFuncs())
-	m.engine, err = qjs.NewEngine(userfile.Cache(m.options.CacheDir, "engine"), func() { progress("Compiling the JavaScript engine, for the first run only") })
+	m.engine, err = qjs.NewEngine(userfile.Cache(m.options.CacheDir, "engine"), func() {
+		progress("Compiling the JavaScript engine, for the first run only")
+	})
 	return err
-}
-
-func (m *Machine) openBase() (base *memory.Image, err error) {
-	var path string
-	if dir := m.snapshotDir(); dir != "" {
-		path = filepath.Join(dir, m.version())
-	}
-	if base, err = memory.Open(path); err != nil {
-		base, err = m.boot(path)
-	}
-	m.booted.Store(base)
-	return base, err
-}
-
-func (m *Machine) boot(path string) (*memory.Image, error) {
-	prelude, err := webapi.Prelude()
-	if err != nil {
-		return nil, err
-	}
-	r := m.newRun(context.Background(), "", Run{Budget: new(Budget)})
-	defer r.finish()
-	instance, err := m.engine.Boot(r, "grotto:web", prelude)
-	if err != nil {
-		return nil, err
-	}
-	defer instance.Close()
-	if err := instance.Eval("grotto:host", m.options.Prelude, eventThrow); err != nil || r.failure != nil {
-		return nil, fmt.Errorf("the prelude failed: %w", r.verdict(err))
-	}
-	return instance.Capture(nil, path, 0)
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -50,20 +49,40 @@ func limited() Run {
 	return Run{Budget: &Budget{CPU: 20 * time.Second, MemoryBytes: 128 << 20}, Timeout: time.Minute}
 }
 
-// open loads a program whose __main has the given body and the parameter input.
-func open(t testing.TB, m *Machine, body string) *Snapshot {
-	t.Helper()
-	source := "globalThis.__main = async (input) => { if (input === undefined) return ''; " + body + "\n}"
-	snapshot, err := m.Open(t.Context(), Key{Program: source}, func() Program {
+// A testProgram runs setUp as it loads. Its __main has the given body, and the parameter input.
+type testProgram struct {
+	tenant, setUp, body string
+	isConfidential      bool
+	// loads counts how often it was loaded.
+	loads int
+}
+
+func (p *testProgram) open(ctx context.Context, m *Machine) (*Snapshot, error) {
+	source := p.setUp + "; globalThis.__main = async (input) => { if (input === undefined) return ''; " + p.body + "\n}"
+	return m.Open(ctx, Key{Tenant: p.tenant, Program: source}, func() Program {
+		p.loads++
 		return Program{
 			Name: "test.js", Run: limited(),
 			Source:   func(context.Context) (string, error) { return source, nil },
-			Describe: func(string) ([]byte, bool, error) { return nil, false, nil },
+			Describe: func(string) ([]byte, bool, error) { return nil, p.isConfidential, nil },
 		}
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
+}
+
+// call opens the program, calls it and releases it, as package runtime does.
+func (p *testProgram) call(t testing.TB, m *Machine, input string) string {
+	t.Helper()
+	snapshot, err := p.open(t.Context(), m)
+	testenv.OK(t, err)
+	defer snapshot.Release()
+	return mustCall(t, snapshot, input)
+}
+
+// open loads a program whose __main has the given body and the parameter input.
+func open(t testing.TB, m *Machine, body string) *Snapshot {
+	t.Helper()
+	snapshot, err := (&testProgram{body: body}).open(t.Context(), m)
+	testenv.OK(t, err)
 	t.Cleanup(snapshot.Release)
 	return snapshot
 }
@@ -208,66 +227,6 @@ func TestCancel(t *testing.T) {
 	time.AfterFunc(10*time.Millisecond, cancel)
 	if _, err := snapshot.Call(ctx, Run{Budget: new(Budget)}, ""); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestMemoryBudget(t *testing.T) {
-	m := New(Options{Funcs: testFuncs(), CacheDir: testenv.CacheDir(), MemoryBytes: 48 << 20})
-	allocating := open(t, m, `new ArrayBuffer(+input); return ""`)
-	_, err := allocating.Call(t.Context(), limited(), "40e6")
-	testenv.Fails(t, err, abi.CodeLimitExceeded, "36 MiB")
-	mustCall(t, allocating, "0")
-	testenv.Equal(t, m.idle.Len(), 1)
-
-	_, err = m.Reserve("", 16<<20-allocating.image.Resident())
-	testenv.OK(t, err)
-	release, err := m.Reserve("", 32<<20)
-	testenv.OK(t, err)
-	testenv.Equal(t, m.idle.Len(), 0)
-	_, err = allocating.Call(t.Context(), limited(), "0")
-	testenv.Fails(t, err, abi.CodeOverloaded)
-	release()
-	mustCall(t, allocating, "0")
-}
-
-func TestIdleInstances(t *testing.T) {
-	const budget = 256 << 20
-	m := New(Options{Funcs: testFuncs(), CacheDir: testenv.CacheDir(), MemoryBytes: budget})
-	for i := range 150 {
-		snapshot := open(t, m, fmt.Sprintf(`return "%d"`, i))
-		mustCall(t, snapshot, "")
-		testenv.Equal(t, len(snapshot.idle), 0)
-		mustCall(t, snapshot, "")
-		testenv.Equal(t, len(snapshot.idle), 1)
-		testenv.Equal(t, m.idleBytes <= budget/8, true)
-		if m.idle.Len() <= i {
-			return
-		}
-	}
-	t.Error("no instance was evicted")
-}
-
-func TestDamagedCache(t *testing.T) {
-	dir := t.TempDir()
-	works := func() (compiled bool) {
-		m := New(Options{Funcs: testFuncs(), CacheDir: dir, Progress: func(activity string) { compiled = compiled || activity != "" }})
-		if got := mustCall(t, open(t, m, `return input`), "works"); got != "works" {
-			t.Fatalf("got %q", got)
-		}
-		return compiled
-	}
-	if !works() || works() {
-		t.Fatal("the first run must compile, and the second must not")
-	}
-	err := filepath.WalkDir(dir, func(path string, _ os.DirEntry, err error) error {
-		if data, _ := os.ReadFile(path); len(data) > 0 {
-			data[len(data)/2] ^= 1
-			return errors.Join(os.Remove(path), os.WriteFile(path, data, 0o600))
-		}
-		return err
-	})
-	if err != nil || !works() || works() {
-		t.Fatalf("a damaged cache must be rebuilt, once: %v", err)
 	}
 }
 

@@ -1,24 +1,22 @@
 package sandbox
 
 import (
-	"container/list"
+	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
-	"path/filepath"
-	"sync/atomic"
 
-	"github.com/grotto-run/grotto/internal/base/userfile"
 	"github.com/grotto-run/grotto/sandbox/internal/memory"
 	"github.com/grotto-run/grotto/sandbox/internal/qjs"
 )
 
 const (
-	// maxSnapshots bounds those kept open, each of which holds a file.
-	maxSnapshots = 1024
-	// maxCacheBytes bounds the snapshots on disk.
-	maxCacheBytes = 2 << 30
+	// maxIdleSnapshots bounds those that stay in memory between calls, each of which has a mapping.
+	maxIdleSnapshots = 8192
+	// maxCalled bounds the keys that are remembered as called.
+	maxCalled = 4 * maxIdleSnapshots
 )
+
+// maxIdleSnapshotBytes bounds the memory of the snapshots that stay between calls.
+func (m *Machine) maxIdleSnapshotBytes() int64 { return cmp.Or(m.options.MemoryBytes*3/4, 1<<30) }
 
 // A Key names the state of a program after it has loaded.
 type Key struct {
@@ -42,26 +40,43 @@ type Program struct {
 }
 
 // A Snapshot is a loaded program. It is safe for concurrent use until it is released.
+// While it is in memory, it counts against its tenant's share.
 type Snapshot struct {
-	machine   *Machine
-	key       Key
-	image     *memory.Image
-	wasCalled atomic.Bool
+	machine *Machine
+	key     Key
+	tenant  *tenant
+	image   *memory.Image
+	// isOnDisk says that the cache had a copy when the snapshot was opened.
+	isOnDisk bool
 
 	// The machine's lock guards the rest.
-	users  int
-	idle   []*guest
-	recent *list.Element
+	users int
+	// isPopular is set once its key has been called twice.
+	isPopular bool
+	guests    []*guest
+	idle      idleEntry
 }
 
-// Note returns what [Program.Describe] did. Callers must not change it.
+// Note returns what [Program.Describe] did. Callers must not change it, or use it after Release.
 func (s *Snapshot) Note() []byte { return qjs.Note(s.image) }
 
 // Release lets the machine evict the snapshot.
 func (s *Snapshot) Release() {
-	s.machine.mu.Lock()
-	defer s.machine.mu.Unlock()
+	m := s.machine
+	m.mu.Lock()
+	defer m.unlock()
 	s.users--
+	if s.users > 0 {
+		return
+	}
+	m.idleSnapshots.add(&s.idle)
+	if s.isOnDisk && !s.isPopular {
+		// Reading it again costs little, and it may not be called again for a long time.
+		m.evictSnapshot(s)
+	}
+	for idle := &m.idleSnapshots; idle.bytes > m.maxIdleSnapshotBytes() || idle.entries.Len() > maxIdleSnapshots; {
+		idle.evictFairly()
+	}
 }
 
 // Open returns the snapshot for a key: from memory, from disk, or else by loading
@@ -70,123 +85,71 @@ func (m *Machine) Open(ctx context.Context, key Key, program func() Program) (*S
 	for {
 		m.mu.Lock()
 		if s := m.snapshots[key]; s != nil {
+			if s.users == 0 {
+				m.idleSnapshots.remove(&s.idle)
+			}
 			s.users++
-			m.recent.MoveToFront(s.recent)
-			m.mu.Unlock()
+			m.unlock()
 			return s, nil
 		}
-		done, busy := m.loading[key]
-		if !busy {
-			done = make(chan struct{})
-			m.loading[key] = done
+		loaded, isLoading := m.loading[key]
+		if !isLoading {
+			m.loading[key] = make(chan struct{})
+			m.unlock()
+			return m.openAlone(ctx, key, program)
 		}
-		m.mu.Unlock()
-		if !busy {
-			image, err := m.imageOf(ctx, key, program)
-			defer close(done)
-			return m.admit(key, image), err
-		}
+		m.unlock()
 		select {
-		case <-done:
+		case <-loaded:
 		case <-ctx.Done():
 			return nil, Interrupted(ctx)
 		}
 	}
 }
 
-// admit ends the load of a key, which gave an image or nil.
-func (m *Machine) admit(key Key, image *memory.Image) *Snapshot {
+// openAlone is Open for the one caller that the others of its key wait for.
+func (m *Machine) openAlone(ctx context.Context, key Key, program func() Program) (*Snapshot, error) {
+	defer func() {
+		m.mu.Lock()
+		defer m.unlock()
+		close(m.loading[key])
+		delete(m.loading, key)
+	}()
+	image, isOnDisk, err := m.imageOf(ctx, key, program)
+	if err != nil {
+		return nil, explainShortage(err)
+	}
+
 	m.mu.Lock()
-	defer m.mu.Unlock()
-	delete(m.loading, key)
-	if image == nil {
-		return nil
-	}
-	s := &Snapshot{machine: m, key: key, image: image, users: 1}
-	s.recent = m.recent.PushFront(s)
+	defer m.unlock()
+	s := &Snapshot{machine: m, key: key, tenant: m.join(key.Tenant), image: image, isOnDisk: isOnDisk, users: 1}
+	s.idle = idleEntry{tenant: s.tenant, bytes: int64(image.Resident()), evict: func() { m.evictSnapshot(s) }}
 	m.snapshots[key] = s
-	m.inUse.Add(int64(image.Resident()))
-	for len(m.snapshots) > maxSnapshots && m.evictSnapshot() {
-		continue
-	}
-	return s
+	m.count(s.tenant, s.idle.bytes)
+	return s, nil
 }
 
-func (m *Machine) imageOf(ctx context.Context, key Key, describe func() Program) (*memory.Image, error) {
-	m.Warm()
-	var path string
-	if dir := m.snapshotDir(); dir != "" {
-		path = filepath.Join(dir, fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%s%q%q", m.version(), key.Tenant, key.Program))))
-		if image, err := memory.Open(path); err == nil {
-			if err := m.ready(ctx); err != nil {
-				image.Close()
-				return nil, err
-			}
-			return image, nil
-		}
-		userfile.Prune(dir, maxCacheBytes)
+// noteCall reports whether this is the first call of a snapshot's key. The caller holds the lock.
+func (m *Machine) noteCall(s *Snapshot) (isFirst bool) {
+	if s.isPopular || m.called[s.key] {
+		s.isPopular = true
+		return false
 	}
-	program := describe()
-	source, err := program.Source(ctx)
-	if err != nil {
-		return nil, err
+	if len(m.called) >= maxCalled {
+		clear(m.called)
 	}
-	if err := m.ready(ctx); err != nil {
-		return nil, err
-	}
-	return m.load(ctx, key, program, source, path)
+	m.called[s.key] = true
+	return true
 }
 
-func (m *Machine) load(ctx context.Context, key Key, program Program, source, path string) (*memory.Image, error) {
-	base, err := m.base()
-	if err != nil {
-		return nil, err
+// evictSnapshot frees an idle snapshot, with its guests. The caller holds the lock.
+func (m *Machine) evictSnapshot(s *Snapshot) {
+	for len(s.guests) > 0 {
+		m.evictGuest(s.guests[0])
 	}
-	r := m.newRun(ctx, key.Tenant, program.Run)
-	defer r.finish()
-	instance, err := m.restore(base)
-	if err != nil {
-		return nil, err
-	}
-	defer instance.Close()
-	result, err := r.drive(instance, func() error {
-		if err := instance.Eval(program.Name, source, eventThrow); err != nil || r.failure != nil {
-			return err
-		}
-		return instance.Enter(eventStart)
-	})
-	if err != nil {
-		return nil, err
-	}
-	note, confidential, err := program.Describe(result)
-	if err != nil {
-		return nil, err
-	}
-	if confidential {
-		path = ""
-	}
-	var image *memory.Image
-	err = r.turn(func() (err error) {
-		image, err = instance.Capture(note, path, r.Budget.MemoryBytes)
-		return err
-	})
-	return image, err
-}
-
-// evictSnapshot closes the least recent snapshot that is not in use, if there is
-// one. The caller holds the lock.
-func (m *Machine) evictSnapshot() bool {
-	for element := m.recent.Back(); element != nil; element = element.Prev() {
-		if s := element.Value.(*Snapshot); s.users == 0 {
-			for len(s.idle) > 0 {
-				m.evictGuest(s.idle[0])
-			}
-			m.recent.Remove(element)
-			delete(m.snapshots, s.key)
-			m.inUse.Add(-int64(s.image.Resident()))
-			s.image.Close()
-			return true
-		}
-	}
-	return false
+	m.idleSnapshots.remove(&s.idle)
+	delete(m.snapshots, s.key)
+	m.count(s.tenant, -s.idle.bytes)
+	m.leave(s.tenant)
+	m.evicted = append(m.evicted, s.image)
 }

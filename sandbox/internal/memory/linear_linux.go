@@ -2,7 +2,6 @@ package memory
 
 import (
 	"encoding/binary"
-	"errors"
 	"os"
 	"sync"
 	"unsafe"
@@ -21,60 +20,20 @@ const (
 	pageOfFile  = 1 << 61
 )
 
-// content is an image's file, and a view of it.
-type content struct {
-	data   []byte
-	file   *os.File
-	onDisk bool
-}
-
-func contentOfFile(file *os.File) (content, error) {
-	info, err := file.Stat()
-	if err != nil {
-		return content{}, errors.Join(err, file.Close())
-	}
-	data, err := unix.Mmap(int(file.Fd()), 0, int(info.Size()), unix.PROT_READ, unix.MAP_PRIVATE|unix.MAP_POPULATE)
-	if err != nil {
-		return content{}, errors.Join(err, file.Close())
-	}
-	return content{data: data, file: file, onDisk: true}, nil
-}
-
-func contentInMemory(data []byte) (content, error) {
-	fd, err := unix.MemfdCreate("grotto snapshot", unix.MFD_CLOEXEC)
-	if err != nil {
-		return content{}, err
-	}
-	file := os.NewFile(uintptr(fd), "snapshot")
-	if _, err := file.Write(data); err != nil {
-		return content{}, errors.Join(err, file.Close())
-	}
-	stored, err := contentOfFile(file)
-	stored.onDisk = false
-	return stored, err
-}
-
-// Rest gives back the pages that were read for resets. They return when needed.
-func (c content) Rest() { _ = unix.Madvise(c.data, unix.MADV_DONTNEED) }
-
-// Close frees the image, once no memory that was made from it is in use.
-func (c content) Close() {
-	_ = unix.Munmap(c.data)
-	c.file.Close()
-}
-
 // A Linear is one guest's memory: a private mapping of an image, whose pages
 // are shared until they are written.
 type Linear struct {
 	image    *Image
 	reserved []byte
 	length   int
-	entries  []byte
+	// entries is the buffer into which its part of the page map is read.
+	entries []byte
 	// dirty is the bytes of its own pages, as of the last reset.
 	dirty int
 }
 
-// New returns a copy of an image, or an empty memory for nil.
+// New returns a copy of an image, or an empty memory for nil. It reserves
+// [MaxBytes] of addresses, so that the memory can grow without moving.
 func New(image *Image) (*Linear, error) {
 	reserved, err := unix.Mmap(-1, 0, MaxBytes, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_NORESERVE)
 	if err != nil {
@@ -86,20 +45,35 @@ func New(image *Image) (*Linear, error) {
 	if image == nil {
 		return memory, nil
 	}
+	image.users.Add(1)
 	if memory.Grow(image.Size) == nil {
 		err = unix.ENOMEM
-	}
-	for _, e := range image.extents {
-		if err == nil {
-			_, err = unix.MmapPtr(int(image.file.Fd()), int64(e.offset), unsafe.Pointer(&reserved[e.address]), uintptr(e.length),
-				unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_FIXED)
-		}
+	} else {
+		err = memory.mapImage(image)
 	}
 	if err != nil {
 		memory.Free()
 		return nil, os.NewSyscallError("mmap", err)
 	}
 	return memory, nil
+}
+
+// mapImage maps an image's base, and then its own extents over that.
+func (l *Linear) mapImage(image *Image) error {
+	if image.base != nil {
+		if err := l.mapImage(image.base); err != nil {
+			return err
+		}
+	}
+	for _, e := range image.extents {
+		offset, address := image.block.start+int64(e.offset), unsafe.Pointer(&l.reserved[e.address])
+		_, err := unix.MmapPtr(image.block.descriptor(), offset, address, uintptr(e.length),
+			unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_FIXED)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Grow returns the first size bytes, or nil if the system has no room for them.
@@ -115,9 +89,13 @@ func (l *Linear) Grow(size int) []byte {
 
 // Free returns the memory to the system. It may be called again.
 func (l *Linear) Free() {
-	if l.reserved != nil {
-		_ = unix.Munmap(l.reserved)
-		l.reserved = nil
+	if l.reserved == nil {
+		return
+	}
+	_ = unix.Munmap(l.reserved)
+	l.reserved = nil
+	if l.image != nil {
+		l.image.Close()
 	}
 }
 
@@ -132,7 +110,7 @@ var pagemap = sync.OnceValue(func() int {
 // Reset makes the memory equal to its image again, or reports that it is not
 // worth it. The caller names an address that it has written to.
 //
-// The kernel says which pages are no longer the file's. Copying over just those
+// The kernel says which pages are no longer the image's. Copying over just those
 // spares the next call a page fault for each.
 func (l *Linear) Reset(written int) bool {
 	if l.image == nil || l.length != l.image.Size {
@@ -151,18 +129,21 @@ func (l *Linear) Reset(written int) bool {
 		return unix.Madvise(memory, unix.MADV_DONTNEED) == nil
 	}
 	first := uintptr(unsafe.Pointer(&memory[0])) / uintptr(pageBytes)
+	read, _ := unix.Pread(pagemap(), l.entries, int64(first*8))
 	// Some kernels and emulators hide the map, or fill it with zeros.
-	if n, _ := unix.Pread(pagemap(), l.entries, int64(first*8)); n != len(l.entries) || !isDirty(written) {
+	if read != len(l.entries) || !isDirty(written) {
 		return giveBack()
 	}
 	l.dirty = 0
 	for address := 0; address < len(memory); address += pageBytes {
-		if isDirty(address) {
-			if l.dirty += pageBytes; l.dirty > maxDirtyBytes {
-				return giveBack()
-			}
-			l.image.restore(memory[address:address+pageBytes], address)
+		if !isDirty(address) {
+			continue
 		}
+		l.dirty += pageBytes
+		if l.dirty > maxDirtyBytes {
+			return giveBack()
+		}
+		l.image.restorePage(memory, address)
 	}
 	return true
 }

@@ -3,30 +3,9 @@
 package memory
 
 import (
-	"io"
 	"os"
 	"slices"
 )
-
-// content is an image's bytes.
-type content struct {
-	data   []byte
-	onDisk bool
-}
-
-func contentOfFile(file *os.File) (content, error) {
-	defer file.Close()
-	data, err := io.ReadAll(file)
-	return content{data: data}, err
-}
-
-func contentInMemory(data []byte) (content, error) { return content{data: data}, nil }
-
-// Rest does nothing, since the bytes are the only copy.
-func (content) Rest() {}
-
-// Close frees the image, once no memory that was made from it is in use.
-func (content) Close() {}
 
 // A Linear is one guest's memory.
 type Linear struct {
@@ -38,7 +17,8 @@ type Linear struct {
 func New(image *Image) (*Linear, error) {
 	memory := &Linear{image: image}
 	if image != nil {
-		image.restore(memory.Grow(image.Size), 0)
+		memory.Grow(image.Size)
+		memory.Reset(0)
 	}
 	return memory, nil
 }
@@ -65,6 +45,8 @@ func (l *Linear) Reset(_ int) bool {
 	if l.image == nil || len(l.bytes) != l.image.Size {
 		return false
 	}
-	l.image.restore(l.bytes, 0)
+	for address := 0; address < len(l.bytes); address += os.Getpagesize() {
+		l.image.restorePage(l.bytes, address)
+	}
 	return true
 }

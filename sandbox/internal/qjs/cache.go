@@ -29,13 +29,15 @@ var errStale = errors.New("the cached engine is stale or damaged")
 func outlinePath(dir string) string { return filepath.Join(dir, Build[:16]+".outline") }
 
 func loadCached(dir string) (*Engine, error) {
+	userfile.Sweep(dir)
 	stored, err := os.ReadFile(outlinePath(dir))
 	if err != nil || len(stored) < sha256.Size {
 		return nil, errStale
 	}
 	record := stored[sha256.Size:]
 	entry, binary, _ := bytes.Cut(record, []byte("\n"))
-	if want, err := seal(filepath.Join(dir, string(entry)), record); err != nil || !bytes.HasPrefix(stored, want) {
+	want, err := seal(filepath.Join(dir, string(entry)), record)
+	if err != nil || !bytes.HasPrefix(stored, want) {
 		return nil, errStale
 	}
 	engine, err := compile(binary, dir)
@@ -57,11 +59,11 @@ func loadCached(dir string) (*Engine, error) {
 }
 
 func compileAndCache(dir string, binary, outline []byte) (*Engine, error) {
-	staging, err := os.MkdirTemp(dir, "compiling")
+	staging, remove, err := userfile.TempDir(dir)
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(staging)
+	defer remove()
 	hollow, entry, err := compileAlone(outline, filepath.Join(staging, "outline"))
 	if err != nil {
 		return nil, err
@@ -71,13 +73,26 @@ func compileAndCache(dir string, binary, outline []byte) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	// If any of this fails, the next run compiles again.
-	from, to := filepath.Join(staging, "whole", compiled), filepath.Join(dir, entry)
-	record := append([]byte(entry+"\n"), outline...)
-	if sealed, err := seal(from, record); err == nil && os.MkdirAll(filepath.Dir(to), 0o700) == nil && os.Rename(from, to) == nil {
-		_ = userfile.WriteFile(outlinePath(dir), append(sealed, record...))
-	}
+	// If this fails, the next run compiles again.
+	_ = store(dir, filepath.Join(staging, "whole", compiled), entry, outline)
 	return engine, nil
+}
+
+// store moves compiled code to where wazero looks for the outline's entry, and writes our file beside it.
+func store(dir, compiled, entry string, outline []byte) error {
+	record := append([]byte(entry+"\n"), outline...)
+	sealed, err := seal(compiled, record)
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(dir, entry)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	if err := os.Rename(compiled, path); err != nil {
+		return err
+	}
+	return userfile.WriteFile(outlinePath(dir), append(sealed, record...))
 }
 
 // compileAlone compiles into an empty cache, and returns the path in it of the one entry.

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 
+	"github.com/grotto-run/grotto/internal/meter"
 	"github.com/grotto-run/grotto/sandbox/internal/memory"
 	"github.com/grotto-run/grotto/sandbox/internal/wasm"
 )
@@ -33,7 +34,8 @@ func (e *Engine) Boot(host Host, name, script string) (in *Instance, err error) 
 	if err != nil {
 		return nil, err
 	}
-	if in, err = e.instantiate(nil); err != nil {
+	in, err = e.instantiate(nil)
+	if err != nil {
 		return nil, err
 	}
 	in.host = host
@@ -59,7 +61,9 @@ func (in *Instance) boot(name, script string) (err error) {
 
 	setUp := in.eval(name, script)
 	if setUp.tag() == tagObject {
-		proxy := in.withBytes("__host", func(name uint64) uint64 { return in.call(exportNewFunction, in.context(), proxySlot, name, 0, 0) })
+		proxy := in.withBytes("__host", func(name uint64) uint64 {
+			return in.call(exportNewFunction, in.context(), proxySlot, name, 0, 0)
+		})
 		binary.LittleEndian.PutUint64(in.read(l.Scratch, 8), uint64(proxy))
 		l.Kernel = in.call(exportCall, in.context(), uint64(setUp), uint64(undefined), 1, uint64(l.Scratch))
 	}
@@ -69,14 +73,16 @@ func (in *Instance) boot(name, script string) (err error) {
 	return nil
 }
 
-// Capture returns a snapshot of an idle guest, with a note. It is kept at path
-// if that can be written. The memory may grow, but not past maxBytes.
-func (in *Instance) Capture(note []byte, path string, maxBytes int) (image *memory.Image, err error) {
+// Capture returns a snapshot of an idle guest, with a note. base is the snapshot that the guest
+// began from, or nil. The guest's memory may grow first, but not past maxBytes.
+func (in *Instance) Capture(
+	note []byte, base *memory.Image, maxBytes int, work meter.Meter,
+) (image *memory.Image, err error) {
 	defer catchHalt(&err)
 	if len(in.bytes)+headroomBytes+memory.PageBytes <= maxBytes {
 		in.call(exportFree, uint64(in.malloc(headroomBytes)))
 	}
-	// A collection would write to every object, and so to every page.
+	// The next collection is put off, since it would write to every object, and so to every page.
 	inUse := in.word(in.layout.Runtime + runtimeMallocSize)
 	binary.LittleEndian.PutUint32(in.read(in.layout.Runtime+runtimeGCThreshold, 4), inUse+inUse/2+headroomBytes)
 	clear(in.read(in.layout.Stack, stackBytes))
@@ -86,7 +92,7 @@ func (in *Instance) Capture(note []byte, path string, maxBytes int) (image *memo
 	if err != nil {
 		return nil, err
 	}
-	return memory.Capture(in.bytes, append(header, note...), path)
+	return memory.Capture(in.bytes, append(header, note...), base, work)
 }
 
 // Note returns the note that a snapshot was captured with.
