@@ -59,6 +59,30 @@ type Grant struct {
 	// Callees ties entries of Permissions.Call to the plugins that they named
 	// when they were granted. An entry with none is looked up at each call.
 	Callees map[string]Callee `json:"callees,omitempty"`
+	// Loans holds what each entry of Permissions.Call reached when it was granted. The
+	// entry lends no more than that, whatever is installed or granted later. An entry
+	// with none lends all that its plugin has at each call.
+	Loans map[string]Loan `json:"loans,omitempty"`
+	// Plugins lists the package's plugins that the user approved. Any other is skipped.
+	// Nil approves whatever the package declares.
+	Plugins []Approval `json:"plugins,omitzero"`
+}
+
+// A Loan is all that a call grant reaches, through its plugin and those that it calls in turn.
+type Loan struct {
+	// Net and LAN hold rules, as in [Permissions].
+	Net []string `json:"net,omitempty"`
+	LAN []string `json:"lan,omitempty"`
+	// Variables names those that the plugins read, or send as secrets.
+	Variables []string `json:"variables,omitempty"`
+}
+
+// An Approval is a plugin as the user was shown it.
+type Approval struct {
+	Name string `json:"name"`
+	Kind Kind   `json:"type"`
+	// Match keeps an extractor to these hosts once [Grant.Match] has been revoked.
+	Match []string `json:"match,omitempty"`
 }
 
 // A Callee identifies a plugin in a way that no other package can claim.
@@ -73,6 +97,8 @@ type Callee struct {
 type Policy struct {
 	// Allow bounds every request, a built-in's too. Nil sets no bound.
 	Allow *Allow `json:"allow,omitempty"`
+	// Deny names what no request may reach, whatever Allow says.
+	Deny *Deny `json:"deny,omitempty"`
 	// Limits holds the highest limits that a call may have.
 	Limits Limits `json:"limits,omitzero"`
 	// Lock is the path of a lock file. The grotto command then loads only that
@@ -80,8 +106,29 @@ type Policy struct {
 	Lock string `json:"lock,omitempty"`
 }
 
-// Allow is the network that a [Policy] leaves open, as rules of [Permissions].
+// Allow is what a [Policy] leaves open.
 type Allow struct {
+	// Net and LAN hold rules, as in [Permissions]. With none, no request is allowed.
 	Net []string `json:"net,omitempty"`
 	LAN []string `json:"lan,omitempty"`
+
+	// Env names the variables that a package may read. A name may end in *.
+	// For this list and the next two, nil sets no bound and an empty list allows none.
+	Env []string `json:"env,omitzero"`
+	// Secrets names the variables that may be sent, as NAME or as NAME@HOST. A name may end in *.
+	Secrets []string `json:"secrets,omitzero"`
+	// Call names the plugins that a call grant may lend. A name may end in *.
+	Call []string `json:"call,omitzero"`
+
+	// Proxy lists the URLs that [Config.Proxy] may have. With nil, Net or LAN must name its host.
+	Proxy []string `json:"proxy,omitzero"`
+	// CAFile lists the paths that [Config.CAFile] may have. Nil sets no bound.
+	CAFile []string `json:"caFile,omitzero"`
+}
+
+// Deny is what a [Policy] closes.
+type Deny struct {
+	// Hosts holds hosts, or "*." and a domain. Each is denied for every scheme, and
+	// unless it gives a port for every port.
+	Hosts []string `json:"hosts,omitempty"`
 }

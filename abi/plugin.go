@@ -74,6 +74,10 @@ type PluginInfo struct {
 	Configured bool `json:"configured,omitempty"`
 	// Permissions is what it may do on its own authority.
 	Permissions Permissions `json:"-"`
+	// Grant is its package's whole grant, which holds Permissions.
+	Grant Grant `json:"-"`
+	// IsBuiltin reports that it is Go code of the program itself, and so is trusted.
+	IsBuiltin bool `json:"-"`
 }
 
 // A Builtin is a plugin written in Go. It meets the same guard, limits and

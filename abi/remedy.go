@@ -21,8 +21,7 @@ type RemedyKind string
 
 // The kinds of remedy.
 const (
-	// RemedyGrant grants Permissions to Package. Names holds those of its secrets
-	// that the package's manifest does not ask for.
+	// RemedyGrant grants Permissions to Package.
 	RemedyGrant RemedyKind = "grant"
 	// RemedyGrantVariables grants Package the variables in Names, which it read in vain.
 	RemedyGrantVariables RemedyKind = "grant_variables"

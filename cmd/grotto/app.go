@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"net"
 	"net/netip"
 
@@ -23,6 +25,8 @@ type app struct {
 	// resolve and dial are nil but in tests.
 	resolve func(context.Context, string) ([]netip.Addr, error)
 	dial    func(context.Context, string, string) (net.Conn, error)
+	// commandID marks the audit records of this command.
+	commandID string
 	// started is set once the command line has been read.
 	started bool
 
@@ -60,11 +64,17 @@ func (a *app) open(ctx context.Context) (err error) {
 	if a.home, err = home.Open(); err != nil {
 		return err
 	}
+	a.commandID = rand.Text()
 	a.audit = auditlog.New(a.home.Dir, a.console.Warn)
 	a.poolOptions.CacheDir, a.poolOptions.Progress = a.home.CacheDir, a.console.Progress
 	a.pool = runtime.NewPool(a.poolOptions)
 	if a.state, err = a.home.Load(ctx, a.policyFiles); err != nil {
 		return err
+	}
+	if a.manager().PinOldGrants(ctx) {
+		if a.state, err = a.home.Load(ctx, a.policyFiles); err != nil {
+			return err
+		}
 	}
 	a.engine, err = runtime.New(a.options(a.state))
 	return err
@@ -72,8 +82,15 @@ func (a *app) open(ctx context.Context) (err error) {
 
 func (a *app) options(state *home.State) runtime.Options {
 	options := state.Options()
-	options.Pool, options.Audit, options.Resolve, options.Dial = a.pool, a.audit.Write, a.resolve, a.dial
+	options.Pool, options.Audit = a.pool, a.record
+	options.Resolve, options.Dial = a.resolve, a.dial
 	return options
+}
+
+// record writes to the audit log. A record that no request of a server has marked belongs to this command.
+func (a *app) record(ctx context.Context, record abi.Record) {
+	record.RequestID = cmp.Or(record.RequestID, a.commandID)
+	a.audit.Write(ctx, record)
 }
 
 // close leaves the pool to the end of the process, which frees it sooner.

@@ -41,12 +41,15 @@ func auditCommand(a *app) *cobra.Command {
 }
 
 func auditLine(r abi.Record) string {
-	details := []string{strings.Join(append(r.Callers, cmp.Or(r.Plugin, r.Package)), " > "), r.Method, r.Origin + r.Path, r.Secret, r.Reason, string(r.Error)}
+	details := []string{strings.Join(append(r.Callers, cmp.Or(r.Plugin, r.Package)), " > "), r.Action, r.Method, r.Origin + r.Path, r.Secret, r.Reason, string(r.Error)}
 	if r.Status != 0 {
 		details = append(details, fmt.Sprintf("status %d, %d bytes", r.Status, r.BytesIn))
 	}
 	if r.Event == abi.EventCall {
 		details = append(details, fmt.Sprintf("%.1f ms of CPU", r.CPUMs))
+	}
+	if r.Event == abi.EventOmitted {
+		details = append(details, fmt.Sprintf("%d more records of this call", r.Count))
 	}
 	if r.Grant != nil {
 		details = append(details, advice.Flags(r.Grant.Permissions))

@@ -4,18 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/advice"
 	"github.com/grotto-run/grotto/internal/cli/term"
 	"github.com/grotto-run/grotto/internal/local/manage"
 	"github.com/grotto-run/grotto/internal/policy"
 	"github.com/grotto-run/grotto/internal/reply"
-	"github.com/grotto-run/grotto/runtime"
 )
 
 func listedOf(p manage.Installed) reply.Package {
@@ -71,45 +68,6 @@ func status(p manage.Installed, plugin abi.PluginInfo) string {
 		return "in use"
 	}
 	return ""
-}
-
-func pluginShowCommand(a *app) *cobra.Command {
-	command := a.named("show", "Show a package, its grant, and what more it asks for", func(ctx context.Context, name string) error {
-		plugins, err := a.engine.Plugins(ctx)
-		if err != nil {
-			return err
-		}
-		var p manage.Installed
-		if i := slices.IndexFunc(plugins, func(p abi.PluginInfo) bool { return p.Name == name && p.Package == "" }); i >= 0 && !a.home.Owns(name) {
-			p = manage.Installed{PackageInfo: runtime.PackageInfo{Name: name, Dir: "(built in)", Plugins: plugins[i : i+1]}, Grant: abi.Grant{Permissions: plugins[i].Permissions}}
-		} else if p, err = a.manager().Find(ctx, name); err != nil {
-			return err
-		}
-		entry, pin := listedOf(p), a.state.Pins[p.Name]
-		if a.json {
-			return a.console.JSON(entry)
-		}
-		var lines []string
-		for _, field := range [][2]string{
-			{"Package", p.Name + " " + p.Version}, {"Folder", p.Dir}, {"Source", pin.Source}, {"Commit", pin.Commit}, {"Hash", p.Hash},
-			{"Plugins", manage.Declares(p.Plugins)}, {"Problems", strings.Join(entry.Issues, "; ")}, {"Flags", advice.Flags(p.Grant.Permissions)},
-		} {
-			if field[1] != "" {
-				lines = append(lines, strings.TrimSpace(fmt.Sprintf("%-9s %s", field[0]+":", term.Line(field[1]))))
-			}
-		}
-		if p.Disabled {
-			lines = append(lines, "It is disabled.")
-		}
-		lines = append(lines, "It can:", manage.Describe(p.Grant, p.Grant, plugins))
-		if more := p.Ungranted(); !policy.IsEmptyGrant(more) {
-			lines = append(lines, "It asks, and is not granted, to:", manage.Describe(more, policy.MergeGrants(p.Grant, more), plugins),
-				"To grant that, run: grotto plugin grant "+advice.Quote(p.Name))
-		}
-		return a.console.Result(strings.Join(lines, "\n"))
-	})
-	a.jsonFlag(command)
-	return command
 }
 
 func pluginValidateCommand(a *app) *cobra.Command {

@@ -47,7 +47,8 @@ func runCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		loaded, err := a.manager().Try(ctx, a.engine, args[0], given, approve, a.sameCommandWith)
+		trial := manage.Trial{Path: args[0], More: given, Approve: approve, Hint: a.sameCommandWith}
+		loaded, err := a.manager().Try(ctx, a.engine, trial)
 		if err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/policy"
 )
 
 // ParseSecret reads the value of a --secret flag: NAME@HOST[,header=H|,query=P].
@@ -31,7 +32,7 @@ func ParseSecret(text string) (string, abi.Secret, error) {
 }
 
 func secretFlag(name string, secret abi.Secret) string {
-	text := name + "@" + secret.Host
+	text := name + "@" + policy.AsDialled(secret.Host)
 	switch {
 	case secret.Query != "":
 		return text + ",query=" + secret.Query
@@ -49,14 +50,21 @@ func Flags(p abi.Permissions) string {
 			words = append(words, flag, Quote(value))
 		}
 	}
-	add("--net", p.Net...)
-	add("--lan", p.LAN...)
+	add("--net", asDialled(p.Net)...)
+	add("--lan", asDialled(p.LAN)...)
 	for _, name := range slices.Sorted(maps.Keys(p.Secrets)) {
 		add("--secret", secretFlag(name, p.Secrets[name]))
 	}
 	add("--env", p.Env...)
 	add("--call", p.Call...)
 	return strings.Join(words, " ")
+}
+
+func asDialled(rules []string) (shown []string) {
+	for _, rule := range rules {
+		shown = append(shown, policy.AsDialled(rule))
+	}
+	return shown
 }
 
 // Quote returns text as one word of a POSIX shell, on one line.

@@ -63,9 +63,10 @@ func (r Reader) grant(remedy abi.Remedy) []string {
 	missing := remedy.Permissions
 	command := cmp.Or(remedy.Command, r.GrantCommand(remedy.Package, missing))
 	lines := []string{"to allow it, " + r.choose("run:", "send:"), "  " + command}
-	for _, name := range remedy.Names {
-		lines = append(lines, fmt.Sprintf("RISKY: that sends your %s to %s, which the plugin chose. Grant it only if the key is that host's own.",
-			name, policy.DialledHost(missing.Secrets[name].Host)))
+	for _, name := range slices.Sorted(maps.Keys(missing.Secrets)) {
+		host := policy.AsDialled(missing.Secrets[name].Host)
+		const caution = "RISKY: that sends your %s to %s, a host that the plugin chose. Grant it only if the key is for that host."
+		lines = append(lines, fmt.Sprintf(caution, name, host))
 	}
 	if wider := policy.WholeHosts(missing); !slices.Equal(wider.Net, missing.Net) || !slices.Equal(wider.LAN, missing.LAN) {
 		lines = append(lines, "or, for any request there, give "+r.spell(wider)+" instead")

@@ -14,6 +14,8 @@ type Spec struct {
 	Kind abi.Kind
 	// Arguments are what its function is called with, in order.
 	Arguments []Argument
+	// Shown says what it is given, as consent puts it.
+	Shown string
 	// IsJob says that one plugin of the kind is configured, and does that job for the user.
 	// Every plugin of any other kind is used, beside the rest.
 	IsJob bool
@@ -33,14 +35,46 @@ const (
 	modelTimeout = 2 * time.Minute
 )
 
-var specs = []Spec{
-	{Kind: abi.KindSearch, Arguments: []Argument{Query}, IsJob: true, StandIn: abi.KindEngine, Timeout: usualTimeout},
-	{Kind: abi.KindFetch, Arguments: []Argument{URL}, IsJob: true, FetchesPage: true, Timeout: usualTimeout},
-	{Kind: abi.KindParse, Arguments: []Argument{HTML, URL}, IsJob: true, StandIn: abi.KindExtractor, Timeout: usualTimeout},
-	{Kind: abi.KindAsk, Arguments: []Argument{ContentOrURL, Question}, IsJob: true, FetchesPage: true, Timeout: modelTimeout},
-	{Kind: abi.KindEngine, Arguments: []Argument{Query, SearchOptions}, Timeout: usualTimeout},
-	{Kind: abi.KindExtractor, Arguments: []Argument{HTML, URL}, IsIsolated: true, Timeout: usualTimeout},
-}
+var specs = []Spec{{
+	Kind:      abi.KindSearch,
+	Arguments: []Argument{Query},
+	Shown:     "your search queries",
+	IsJob:     true,
+	StandIn:   abi.KindEngine,
+	Timeout:   usualTimeout,
+}, {
+	Kind:        abi.KindFetch,
+	Arguments:   []Argument{URL},
+	Shown:       "the URLs that you fetch, and get those very URLs",
+	IsJob:       true,
+	FetchesPage: true,
+	Timeout:     usualTimeout,
+}, {
+	Kind:      abi.KindParse,
+	Arguments: []Argument{HTML, URL},
+	Shown:     "the pages that you read",
+	IsJob:     true,
+	StandIn:   abi.KindExtractor,
+	Timeout:   usualTimeout,
+}, {
+	Kind:        abi.KindAsk,
+	Arguments:   []Argument{ContentOrURL, Question},
+	Shown:       "your questions and their pages, and get those very pages",
+	IsJob:       true,
+	FetchesPage: true,
+	Timeout:     modelTimeout,
+}, {
+	Kind:      abi.KindEngine,
+	Arguments: []Argument{Query, SearchOptions},
+	Shown:     "every search query",
+	Timeout:   usualTimeout,
+}, {
+	Kind:       abi.KindExtractor,
+	Arguments:  []Argument{HTML, URL},
+	Shown:      "every page that is read, and change what you see of it",
+	IsIsolated: true,
+	Timeout:    usualTimeout,
+}}
 
 // Of returns the description of a kind. An unknown kind takes no arguments.
 func Of(kind abi.Kind) Spec {

@@ -9,12 +9,9 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/base/jsonfile"
 	"github.com/grotto-run/grotto/internal/base/spell"
+	"github.com/grotto-run/grotto/internal/kind"
 )
-
-// ManifestFile is the name of a package's manifest.
-const ManifestFile = "grotto.json"
 
 // ConfiguredPrefix and then a kind names whichever plugin is in use for it.
 const ConfiguredPrefix = "configured:"
@@ -25,11 +22,6 @@ const (
 	maxMemoryMiB = 2048
 	maxMs        = 24 * 60 * 60 * 1000
 )
-
-// Jobs returns the kinds for which one plugin is configured.
-func Jobs() []string {
-	return []string{string(abi.KindSearch), string(abi.KindFetch), string(abi.KindParse), string(abi.KindAsk)}
-}
 
 func invalid(format string, args ...any) *abi.Error {
 	return abi.Errorf(abi.CodeInvalidInput, format, args...)
@@ -73,20 +65,27 @@ func checkRules(place string, rules []string, lan bool) error {
 
 // Check fails for permissions that are malformed or can never be granted.
 func Check(p abi.Permissions) error {
-	return firstOf(checkRules("net", p.Net, false), checkRules("lan", p.LAN, true),
-		checkEach("env", p.Env, CheckVariable), checkEach("call", p.Call, checkCallee),
-		checkEach("secrets", slices.Sorted(maps.Keys(p.Secrets)), func(name string) error {
-			if slices.Contains(p.Env, name) {
-				return invalid("%s is under env too, which would reveal it", name).WithHint("keep it under one of the two")
-			}
-			return firstOf(CheckVariable(name), within(name, checkSecret(p.Secrets[name])))
-		}))
+	checkSecretNamed := func(name string) error {
+		if slices.Contains(p.Env, name) {
+			return invalid("%s is under env too, which would reveal it", name).WithHint("keep it under one of the two")
+		}
+		return firstOf(CheckVariable(name), within(name, checkSecret(p.Secrets[name])))
+	}
+	return firstOf(
+		checkRules("net", p.Net, false),
+		checkRules("lan", p.LAN, true),
+		checkEach("env", p.Env, CheckVariable),
+		checkEach("call", p.Call, checkCallee),
+		checkEach("secrets", slices.Sorted(maps.Keys(p.Secrets)), checkSecretNamed),
+	)
 }
 
 // CheckVariable fails for a name that cannot be granted.
 func CheckVariable(name string) error {
-	if name == "" || len(name) > 128 || strings.Trim(strings.ToUpper(name), "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != "" {
-		return invalid("%.80q is not a variable's name", name).WithHint("a name has letters, digits and _, and no value: set that in the environment or the config")
+	const maxNameBytes, allowed = 128, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
+	if name == "" || len(name) > maxNameBytes || strings.Trim(name, allowed) != "" {
+		return invalid("%.80q is not a variable's name", name).
+			WithHint("a name has only letters, digits and _; its value is set apart from the grant")
 	}
 	if strings.HasPrefix(strings.ToUpper(name), "GROTTO_") {
 		return invalid("%s is grotto's own, and can never be granted", name)
@@ -96,15 +95,22 @@ func CheckVariable(name string) error {
 
 // LooksLikeKey reports whether a variable's name is that of a credential.
 func LooksLikeKey(name string) bool {
-	return slices.ContainsFunc([]string{"KEY", "TOKEN", "SECRET", "PASS", "AUTH", "CREDENTIAL", "USER", "LOGIN", "EMAIL"}, func(word string) bool {
-		return strings.Contains(name, word)
-	})
+	words := []string{"KEY", "TOKEN", "SECRET", "PASS", "AUTH", "CREDENTIAL", "USER", "LOGIN", "EMAIL"}
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(name, word) })
+}
+
+func checkJob(name string) error {
+	if !slices.Contains(kind.Jobs(), name) {
+		return invalid("%.80q is not a type of plugin", name).WithHint("%s", spell.Hint(name, kind.Jobs()))
+	}
+	return nil
 }
 
 func checkCallee(name string) error {
-	if kind, ok := strings.CutPrefix(name, ConfiguredPrefix); ok && !slices.Contains(Jobs(), kind) {
-		return invalid("%.80q is not a type of plugin", kind).WithHint("%s", spell.Hint(kind, Jobs()))
-	} else if strings.TrimSpace(name) == "" {
+	if job, byKind := strings.CutPrefix(name, ConfiguredPrefix); byKind {
+		return checkJob(job)
+	}
+	if strings.TrimSpace(name) == "" {
 		return invalid("a plugin's name is blank")
 	}
 	return nil
@@ -114,7 +120,8 @@ func checkSecret(secret abi.Secret) error {
 	_, err := ParseRule(secret.Host, true)
 	switch {
 	case err != nil || strings.ContainsAny(secret.Host, "/* "):
-		return invalid("%.200q is not a host", secret.Host).WithHint("give one host, such as api.example.com or wiki.corp:8090, with no scheme or path")
+		return invalid("%.200q is not a host", secret.Host).
+			WithHint("give one host, such as api.example.com or wiki.corp:8090, with no scheme or path")
 	case secret.Header != "" && secret.Query != "":
 		return invalid("it names both a header and a query parameter").WithHint("keep one of the two")
 	case secret.Header != "" && (!httpguts.ValidHeaderFieldName(secret.Header) || IsReservedHeader(secret.Header)):
@@ -123,11 +130,19 @@ func checkSecret(secret abi.Secret) error {
 	return nil
 }
 
+func checkHostPattern(host string) error {
+	if _, err := ParseRule(host, false); err != nil || strings.ContainsAny(host, "/ ") {
+		return invalid("%.200q is not a host", host).
+			WithHint("give a host, such as docs.example.com or *.example.org, with no scheme or path")
+	}
+	return nil
+}
+
 // IsReservedHeader reports whether a request header is the host's alone to set.
 func IsReservedHeader(name string) bool {
 	name = strings.ToLower(name)
-	return strings.HasPrefix(name, "proxy-") ||
-		slices.Contains([]string{"host", "connection", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade", "expect"}, name)
+	reserved := []string{"host", "connection", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade", "expect"}
+	return strings.HasPrefix(name, "proxy-") || slices.Contains(reserved, name)
 }
 
 // CheckLimits fails for a limit that is out of range.
@@ -138,34 +153,67 @@ func CheckLimits(limits abi.Limits) error {
 		}
 		return nil
 	}
-	return firstOf(inRange("memoryMiB", limits.MemoryMiB, maxMemoryMiB), inRange("cpuMs", limits.CPUMs, maxMs), inRange("timeoutMs", limits.TimeoutMs, maxMs))
+	return firstOf(
+		inRange("memoryMiB", limits.MemoryMiB, maxMemoryMiB),
+		inRange("cpuMs", limits.CPUMs, maxMs),
+		inRange("timeoutMs", limits.TimeoutMs, maxMs),
+	)
 }
 
 // CheckGrant is [Check] for a whole grant.
 func CheckGrant(grant abi.Grant) error {
-	return firstOf(Check(grant.Permissions), CheckLimits(grant.Limits), checkEach("match", grant.Match, func(host string) error {
-		if _, err := ParseRule(host, false); err != nil || strings.ContainsAny(host, "/ ") {
-			return invalid("%.200q is not a host", host).WithHint("give a host, such as docs.example.com or *.example.org, with no scheme or path")
-		}
-		return nil
-	}))
+	return firstOf(Check(grant.Permissions), CheckLimits(grant.Limits), checkEach("match", grant.Match, checkHostPattern))
 }
 
 // CheckPolicy fails for a policy that is malformed.
 func CheckPolicy(policy abi.Policy) error {
-	if allow := policy.Allow; allow != nil {
-		return firstOf(within("allow", Check(abi.Permissions{Net: allow.Net, LAN: allow.LAN})), CheckLimits(policy.Limits))
+	var allow abi.Allow
+	if policy.Allow != nil {
+		allow = *policy.Allow
 	}
-	return CheckLimits(policy.Limits)
+	var deny abi.Deny
+	if policy.Deny != nil {
+		deny = *policy.Deny
+	}
+	checkNamePattern := func(pattern string) error {
+		if pattern == "*" {
+			return nil
+		}
+		return CheckVariable(strings.TrimSuffix(pattern, "*"))
+	}
+	checkSecretPattern := func(pattern string) error {
+		name, host, hasHost := strings.Cut(pattern, "@")
+		if hasHost {
+			return firstOf(checkNamePattern(name), checkHostPattern(host))
+		}
+		return checkNamePattern(name)
+	}
+	return firstOf(
+		within("allow", Check(abi.Permissions{Net: allow.Net, LAN: allow.LAN})),
+		within("allow", checkEach("env", allow.Env, checkNamePattern)),
+		within("allow", checkEach("secrets", allow.Secrets, checkSecretPattern)),
+		within("allow", checkEach("call", allow.Call, checkCallPattern)),
+		within("deny", checkEach("hosts", deny.Hosts, checkHostPattern)),
+		CheckLimits(policy.Limits),
+	)
+}
+
+func checkCallPattern(name string) error {
+	if strings.HasPrefix(name, ConfiguredPrefix) {
+		return invalid("%.80q stands for whichever plugin the user chooses", name).WithHint("name the plugins themselves")
+	}
+	return checkCallee(name)
 }
 
 // CheckConfig fails for a config that is malformed.
 func CheckConfig(config abi.Config) error {
-	for kind, name := range config.Plugins {
-		if !slices.Contains(Jobs(), string(kind)) {
-			return invalid("plugins: %.80q is not a type of plugin", kind).WithHint("%s", spell.Hint(string(kind), Jobs()))
-		} else if strings.TrimSpace(name) == "" {
-			return invalid("plugins: the name for %s is blank", kind).WithHint("name a plugin, or remove that key to use the default")
+	for job, name := range config.Plugins {
+		if err := checkJob(string(job)); err != nil {
+			return within("plugins", err)
+		}
+		if strings.TrimSpace(name) == "" {
+			return invalid("plugins: the name for %s is blank", job).
+				WithHint("name a plugin, or remove that key to use the default")
 		}
 	}
 	for _, variable := range config.Variables {
@@ -174,20 +222,4 @@ func CheckConfig(config abi.Config) error {
 		}
 	}
 	return firstOf(checkRules("lan", config.LAN, true), CheckLimits(config.Limits))
-}
-
-// ParseManifest reads a manifest strictly.
-func ParseManifest(data []byte) (abi.Manifest, error) {
-	var manifest abi.Manifest
-	if err := jsonfile.Strict(ManifestFile, data, &manifest); err != nil {
-		return abi.Manifest{}, err
-	}
-	err := CheckGrant(Asked(manifest))
-	if input := manifest.AskInput; input != "" && input != "url" && input != "content" {
-		err = invalid(`askInput must be "url" or "content", not %.80q`, input)
-	}
-	if err != nil {
-		return abi.Manifest{}, within(ManifestFile, err)
-	}
-	return manifest, nil
 }

@@ -4,15 +4,9 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/grotto-run/grotto/abi"
 )
-
-// Asked returns the grant that a manifest asks for.
-func Asked(manifest abi.Manifest) abi.Grant {
-	return abi.Grant{Permissions: manifest.Permissions, Limits: manifest.Limits, Match: manifest.Match}
-}
 
 // IsEmpty reports whether permissions allow nothing.
 func IsEmpty(p abi.Permissions) bool {
@@ -41,35 +35,51 @@ func without(a, b []string) []string {
 // Merge returns all that either allows. For a variable in both, the later wins.
 func Merge(earlier, later abi.Permissions) abi.Permissions {
 	merged := abi.Permissions{
-		Net: union(earlier.Net, later.Net), LAN: union(earlier.LAN, later.LAN), Call: union(earlier.Call, later.Call),
+		Net:     union(earlier.Net, later.Net),
+		LAN:     union(earlier.LAN, later.LAN),
+		Call:    union(earlier.Call, later.Call),
 		Env:     union(without(earlier.Env, slices.Collect(maps.Keys(later.Secrets))), later.Env),
-		Secrets: map[string]abi.Secret{},
+		Secrets: overlay(earlier.Secrets, later.Secrets),
 	}
-	maps.Copy(merged.Secrets, earlier.Secrets)
-	maps.Copy(merged.Secrets, later.Secrets)
 	for _, name := range later.Env {
 		delete(merged.Secrets, name)
 	}
 	return merged
 }
 
-// MergeGrants is [Merge] for whole grants.
+// overlay returns a new map with the entries of both. For a key in both, the later wins.
+func overlay[V any](earlier, later map[string]V) map[string]V {
+	both := map[string]V{}
+	maps.Copy(both, earlier)
+	maps.Copy(both, later)
+	return both
+}
+
+// MergeGrants is [Merge] for whole grants. If the later has approvals, they replace the earlier's.
 func MergeGrants(earlier, later abi.Grant) abi.Grant {
-	callees := map[string]abi.Callee{}
-	maps.Copy(callees, earlier.Callees)
-	maps.Copy(callees, later.Callees)
-	return abi.Grant{
-		Permissions: Merge(earlier.Permissions, later.Permissions), Limits: Override(earlier.Limits, later.Limits),
-		Match: union(earlier.Match, later.Match), Callees: callees,
+	merged := abi.Grant{
+		Permissions: Merge(earlier.Permissions, later.Permissions),
+		Limits:      Override(earlier.Limits, later.Limits),
+		Match:       union(earlier.Match, later.Match),
+		Callees:     overlay(earlier.Callees, later.Callees),
+		Loans:       overlay(earlier.Loans, later.Loans),
+		Plugins:     earlier.Plugins,
 	}
+	if later.Plugins != nil {
+		merged.Plugins = later.Plugins
+	}
+	return merged
 }
 
 // Remove returns permissions without some entries. A rule goes if one in gone
 // covers it, and a secret goes by its name.
 func Remove(p, gone abi.Permissions) abi.Permissions {
 	kept := abi.Permissions{
-		Net: NetworkOf(abi.Permissions{Net: gone.Net}).lacks(p).Net, LAN: NetworkOf(abi.Permissions{LAN: gone.LAN}).lacks(p).LAN,
-		Env: without(p.Env, gone.Env), Call: without(p.Call, gone.Call), Secrets: maps.Clone(p.Secrets),
+		Net:     NetworkOf(abi.Permissions{Net: gone.Net}).lacks(p).Net,
+		LAN:     NetworkOf(abi.Permissions{LAN: gone.LAN}).lacks(p).LAN,
+		Env:     without(p.Env, gone.Env),
+		Call:    without(p.Call, gone.Call),
+		Secrets: maps.Clone(p.Secrets),
 	}
 	for name := range gone.Secrets {
 		delete(kept.Secrets, name)
@@ -77,19 +87,31 @@ func Remove(p, gone abi.Permissions) abi.Permissions {
 	return kept
 }
 
+// Lacking is [Beyond] for permissions alone.
+func Lacking(wanted, held abi.Permissions) abi.Permissions {
+	return Beyond(abi.Grant{Permissions: wanted}, abi.Grant{Permissions: held}).Permissions
+}
+
 // Beyond returns the part of a grant that another does not already give.
 func Beyond(grant, held abi.Grant) abi.Grant {
 	more := NetworkOf(held.Permissions).lacks(grant.Permissions)
-	more.Env, more.Call = without(grant.Permissions.Env, held.Permissions.Env), without(grant.Permissions.Call, held.Permissions.Call)
+	more.Env = without(grant.Permissions.Env, held.Permissions.Env)
+	more.Call = without(grant.Permissions.Call, held.Permissions.Call)
 	more.Secrets = maps.Clone(grant.Permissions.Secrets)
-	maps.DeleteFunc(more.Secrets, func(name string, secret abi.Secret) bool { return held.Permissions.Secrets[name] == secret })
+	maps.DeleteFunc(more.Secrets, func(name string, secret abi.Secret) bool {
+		return held.Permissions.Secrets[name] == secret
+	})
 	raised := func(limit, old int) int {
 		if limit > old {
 			return limit
 		}
 		return 0
 	}
-	return abi.Grant{Permissions: more, Match: without(grant.Match, held.Match), Limits: eachLimit(grant.Limits, held.Limits, raised)}
+	return abi.Grant{
+		Permissions: more,
+		Match:       without(grant.Match, held.Match),
+		Limits:      eachLimit(grant.Limits, held.Limits, raised),
+	}
 }
 
 // Override returns limits with those that later sets replaced.
@@ -103,35 +125,9 @@ func Cap(limits, ceiling abi.Limits) abi.Limits {
 }
 
 func eachLimit(a, b abi.Limits, combine func(a, b int) int) abi.Limits {
-	return abi.Limits{MemoryMiB: combine(a.MemoryMiB, b.MemoryMiB), CPUMs: combine(a.CPUMs, b.CPUMs), TimeoutMs: combine(a.TimeoutMs, b.TimeoutMs)}
-}
-
-// Named returns the plugin that an entry of a call list names, if there is one.
-func Named(entry string, plugins []abi.PluginInfo) (abi.PluginInfo, bool) {
-	kind, byKind := strings.CutPrefix(entry, ConfiguredPrefix)
-	for _, plugin := range plugins {
-		if byKind && plugin.Configured && string(plugin.Kind) == kind || !byKind && plugin.Name == entry && plugin.Kind != abi.KindExtractor {
-			return plugin, true
-		}
+	return abi.Limits{
+		MemoryMiB: combine(a.MemoryMiB, b.MemoryMiB),
+		CPUMs:     combine(a.CPUMs, b.CPUMs),
+		TimeoutMs: combine(a.TimeoutMs, b.TimeoutMs),
 	}
-	return abi.PluginInfo{}, false
-}
-
-// CalleeOf identifies a plugin for a call grant.
-func CalleeOf(plugin abi.PluginInfo) abi.Callee {
-	return abi.Callee{Plugin: plugin.Name, Package: cmp.Or(plugin.Dir, plugin.Package)}
-}
-
-// Bind ties each entry of a grant's call list to the plugin that it names now.
-func Bind(grant abi.Grant, plugins []abi.PluginInfo) (abi.Grant, error) {
-	grant.Callees = map[string]abi.Callee{}
-	for _, entry := range grant.Permissions.Call {
-		plugin, ok := Named(entry, plugins)
-		if !ok {
-			return grant, abi.Errorf(abi.CodeNotFound, "call: there is no plugin %.200q", entry).
-				WithHint("install it first: a call grant is tied to the package that it reaches")
-		}
-		grant.Callees[entry] = CalleeOf(plugin)
-	}
-	return grant, nil
 }

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -47,8 +46,22 @@ func (n Network) Reach(t Target) Reach {
 // ListsHost reports whether a lan rule names a request's host and port.
 func (n Network) ListsHost(t Target) bool {
 	return slices.ContainsFunc(n.lan, func(rule Rule) bool {
-		return rule.target.Host == t.Host && (rule.target.Port == 0 || rule.target.Port == t.Port || rule.hostOnly && t.Port == 80)
+		hasPort := rule.target.Port == 0 || rule.target.Port == t.Port || rule.hostOnly && t.Port == 80
+		return rule.target.Host == t.Host && hasPort
 	})
+}
+
+func (n Network) isEmpty() bool { return len(n.net)+len(n.lan) == 0 }
+
+// hasPublicRule reports whether some rule is meant for the internet. The rule that
+// a secret implies is not, if a lan rule names the same host.
+func (n Network) hasPublicRule() bool {
+	return slices.ContainsFunc(n.net, func(rule Rule) bool { return rule.below || !n.ListsHost(rule.target) })
+}
+
+// mayReachPublic reports whether any request could go to a public address. Even a lan rule may name one.
+func (n Network) mayReachPublic() bool {
+	return n.hasPublicRule() || slices.ContainsFunc(n.lan, func(rule Rule) bool { return !isSurelyPrivate(rule.target.Host) })
 }
 
 // covers returns the reach that all of a rule's requests have.
@@ -57,51 +70,13 @@ func (n Network) covers(other Rule) Reach {
 }
 
 func (n Network) best(fits func(Rule) bool) Reach {
-	if slices.ContainsFunc(n.lan, fits) {
+	switch {
+	case slices.ContainsFunc(n.lan, fits):
 		return Private
-	} else if slices.ContainsFunc(n.net, fits) {
+	case slices.ContainsFunc(n.net, fits):
 		return Public
 	}
 	return Nowhere
-}
-
-// An Intersection allows only what each of its networks does. An empty one allows everything.
-type Intersection []Network
-
-// Reach returns how far a request may go.
-func (all Intersection) Reach(t Target) Reach {
-	reach := Private
-	for _, network := range all {
-		reach = min(reach, network.Reach(t))
-	}
-	return reach
-}
-
-// Ceiling returns what some policies leave open.
-func Ceiling(policies []abi.Policy) (ceiling Intersection) {
-	for _, policy := range policies {
-		if policy.Allow != nil {
-			ceiling = append(ceiling, NetworkOf(abi.Permissions{Net: policy.Allow.Net, LAN: policy.Allow.LAN}))
-		}
-	}
-	return ceiling
-}
-
-// WithinPolicies fails if permissions name a request that a policy would deny.
-func WithinPolicies(permissions abi.Permissions, policies []abi.Policy) error {
-	for _, allowed := range Ceiling(policies) {
-		beyond := allowed.lacks(permissions)
-		for name, secret := range permissions.Secrets {
-			if rule, _ := ParseRule(secret.Host, false); allowed.covers(rule) == Nowhere && !allowed.ListsHost(rule.target) {
-				beyond = Merge(beyond, abi.Permissions{Secrets: map[string]abi.Secret{name: secret}})
-			}
-		}
-		if !IsEmpty(beyond) {
-			return abi.Errorf(abi.CodePermissionDenied, "the administrator's policy does not allow %s", list(beyond)).
-				WithHint("grant less, or ask the administrator to widen the policy")
-		}
-	}
-	return nil
 }
 
 // lacks returns the net and lan rules of permissions that the network does not cover.
@@ -115,39 +90,24 @@ func (n Network) lacks(permissions abi.Permissions) abi.Permissions {
 	return abi.Permissions{Net: uncovered(permissions.Net, Public), LAN: uncovered(permissions.LAN, Private)}
 }
 
-// list names the entries of permissions, as in "net example.com, secret KEY".
-func list(p abi.Permissions) string {
-	var entries []string
-	add := func(key string, values []string) {
-		for _, value := range values {
-			entries = append(entries, "--"+key+" "+value)
-		}
-	}
-	add("net", p.Net)
-	add("lan", p.LAN)
-	add("secret", slices.Sorted(maps.Keys(p.Secrets)))
-	add("env", p.Env)
-	add("call", p.Call)
-	return strings.Join(entries, ", ")
-}
-
-// WholeHosts returns the net and lan rules of permissions without their methods and paths.
+// WholeHosts returns the net and lan rules that a denial suggested, without their methods and paths.
 func WholeHosts(p abi.Permissions) abi.Permissions {
-	widen := func(rules []string) (hosts []string) {
-		for _, rule := range rules {
-			if target, err := ParseTarget("", rule[strings.Index(rule, " ")+1:], ""); err == nil {
-				hosts = union(hosts, []string{strings.TrimPrefix(target.Origin(), "https://")})
-			}
-		}
-		return hosts
-	}
-	return abi.Permissions{Net: widen(p.Net), LAN: widen(p.LAN)}
+	widen := func(_ string, target Target) string { return strings.TrimPrefix(target.Origin(), "https://") }
+	return abi.Permissions{Net: widenEach(p.Net, widen), LAN: widenEach(p.LAN, widen)}
 }
 
-// DialledHost returns a host[:port] as it is dialled, so that a look-alike shows as one.
-func DialledHost(host string) string {
-	if target, err := ParseTarget("", "https://"+host, ""); err == nil {
-		return target.Authority()
+// WithoutPaths returns permissions that denials suggested, with each rule for every path of its host.
+func WithoutPaths(p abi.Permissions) abi.Permissions {
+	widen := func(method string, target Target) string { return strings.TrimSpace(method + " " + target.Origin()) }
+	p.Net, p.LAN = widenEach(p.Net, widen), widenEach(p.LAN, widen)
+	return p
+}
+
+func widenEach(rules []string, widen func(method string, target Target) string) (wider []string) {
+	for _, text := range rules {
+		if rule, err := ParseRule(text, false); err == nil {
+			wider = union(wider, []string{widen(rule.target.Method, rule.target)})
+		}
 	}
-	return host
+	return wider
 }

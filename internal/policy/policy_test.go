@@ -144,9 +144,10 @@ func TestCombinationsNeverAllowMore(t *testing.T) {
 		_, target := drawTarget(t)
 		reach := func(p abi.Permissions) Reach { return NetworkOf(p).Reach(target) }
 		beyond := Beyond(abi.Grant{Permissions: a}, abi.Grant{Permissions: b}).Permissions
-		withinPolicy := WithinPolicies(a, []abi.Policy{{Allow: &abi.Allow{Net: b.Net, LAN: b.LAN}}}) == nil
+		policyOf := func(p abi.Permissions) abi.Policy { return abi.Policy{Allow: &abi.Allow{Net: p.Net, LAN: p.LAN}} }
+		withinPolicy := IsEmpty(CeilingOf([]abi.Policy{policyOf(b)}).Forbidden(abi.Grant{Permissions: a}))
 		switch {
-		case Intersection{NetworkOf(a), NetworkOf(b)}.Reach(target) != min(reach(a), reach(b)):
+		case CeilingOf([]abi.Policy{policyOf(a), policyOf(b)}).Reach(target) != min(reach(a), reach(b)):
 			t.Fatal("an intersection is not the lesser of its sides")
 		case reach(Merge(a, b)) != max(reach(a), reach(b)):
 			t.Fatal("a merge is not the greater of its sides")

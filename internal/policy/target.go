@@ -1,5 +1,3 @@
-// Package policy reads, compares and words permissions. It is pure: enforcing
-// them is the outbound guard's job.
 package policy
 
 import (
@@ -41,16 +39,18 @@ func ParseTarget(method, text, base string) (Target, error) {
 		return abi.Errorf(abi.CodeInvalidInput, "invalid URL %.200q: %s", shown, why)
 	}
 	if location, _, _ := strings.Cut(text, "?"); len(text) > maxURLBytes || len(location) > maxLocationBytes {
-		return Target{}, invalid(fmt.Sprintf("it may have %d KiB, and %d KiB before its query", maxURLBytes>>10, maxLocationBytes>>10))
+		limits := fmt.Sprintf("it may have %d KiB, and %d KiB before its query", maxURLBytes>>10, maxLocationBytes>>10)
+		return Target{}, invalid(limits)
 	}
 	parsed, err := whatwg.ParseRef(base, text)
 	switch {
 	case !strings.Contains(text, "://") && (err != nil || defaultPort(parsed.Scheme()) == 0):
-		return Target{}, invalid("it does not start with https:// or http://").WithHint("give the whole address, such as https://example.com/page")
+		return Target{}, invalid("it does not start with https:// or http://").
+			WithHint("give the whole address, such as https://example.com/page")
 	case err != nil:
 		return Target{}, invalid("its host or port is malformed")
 	case defaultPort(parsed.Scheme()) == 0:
-		return Target{}, invalid("only http and https are fetched").WithHint("for a local file, use grotto parse")
+		return Target{}, invalid("only http and https are fetched").WithHint("to read a local file, parse it")
 	case parsed.Username() != "" || parsed.Password() != "":
 		return Target{}, invalid("it holds a user name or password").WithHint("send credentials in an Authorization header")
 	}
@@ -62,19 +62,10 @@ func ParseTarget(method, text, base string) (Target, error) {
 	if parsed.Port() != "" {
 		target.Port, _ = strconv.Atoi(parsed.Port()) // The parser has checked it.
 	}
-	if _, err := netip.ParseAddr(target.Host); err != nil && !isHostName(target.Host) || target.Port == 0 {
+	if !isAddress(target.Host) && !isHostName(target.Host) || target.Port == 0 {
 		return Target{}, invalid("its host or port is malformed")
 	}
 	return target, nil
-}
-
-// IsURL reports whether text is an http or https URL and nothing more.
-func IsURL(text string) bool {
-	if !strings.HasPrefix(text, "http") || strings.ContainsAny(text, " \n") {
-		return false
-	}
-	_, err := ParseTarget("", text, "")
-	return err == nil
 }
 
 func defaultPort(scheme string) int {
@@ -85,6 +76,11 @@ func defaultPort(scheme string) int {
 		return 80
 	}
 	return 0
+}
+
+func isAddress(host string) bool {
+	_, err := netip.ParseAddr(host)
+	return err == nil
 }
 
 func isHostName(host string) bool {

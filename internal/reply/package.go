@@ -44,7 +44,7 @@ type Listing struct {
 func NewListing(plugins []abi.PluginInfo) Listing {
 	listing := Listing{Packages: []Package{}}
 	for _, plugin := range plugins {
-		if plugin.Package == "" {
+		if plugin.IsBuiltin {
 			listing.Builtins = append(listing.Builtins, plugin)
 		}
 	}

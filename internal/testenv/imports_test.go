@@ -14,7 +14,7 @@ var layers = [][]string{
 	{"internal/hosting"},
 	{"internal/local"},
 	{"internal/cli", "internal/reply"},
-	{"internal/job"},
+	{"internal/job", "internal/grant"},
 	{"runtime"},
 	{"sandbox", "builtin"},
 	{"internal/content", "internal/advice", "internal/hostfn"},

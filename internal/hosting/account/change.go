@@ -6,9 +6,12 @@ import (
 	"time"
 
 	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/advice"
+	"github.com/grotto-run/grotto/internal/grant"
 	"github.com/grotto-run/grotto/internal/hosting/store"
 	"github.com/grotto-run/grotto/internal/pack"
 	"github.com/grotto-run/grotto/internal/policy"
+	"github.com/grotto-run/grotto/runtime"
 )
 
 // maxSecretBytes fits a PEM key.
@@ -54,20 +57,30 @@ func (t *Turn) Grant(ctx context.Context, name string, given *abi.Grant) (p Pack
 		if p, err = t.current(ctx, owner, name); err != nil {
 			return err
 		}
-		more, err := policy.AskedBy(p.Name, p.Manifest, p.Problems)
+		request := grant.Request{ApprovesPlugins: given == nil || policy.IsEmptyGrant(*given)}
 		if given != nil {
-			more, err = *given, nil
+			request.More = *given
+		} else if request.More, err = grant.Asked(p.PackageInfo); err != nil {
+			return err
 		}
+		if request.Plugins, err = t.Plugins(ctx); err != nil {
+			return err
+		}
+		contents, err := s.Contents(ctx, owner.id)
 		if err != nil {
 			return err
 		}
-		plugins, err := t.Plugins(ctx)
+		request.Options = owner.options(contents)
+		index := slices.IndexFunc(request.Options.Packages, func(p runtime.Package) bool { return p.Name == name })
+		if index < 0 {
+			return store.NoPackage(name)
+		}
+		request.Package = request.Options.Packages[index]
+		proposal, err := grant.Propose(ctx, request)
 		if err != nil {
 			return err
 		}
-		if more, err = policy.Settle(more, owner.all.base.Policies, plugins); err != nil {
-			return err
-		}
+		more := proposal.Added
 		add := func(held abi.Grant) (abi.Grant, error) {
 			p.Grant = policy.MergeGrants(held, more)
 			return p.Grant, policy.CheckGrant(p.Grant)
@@ -83,7 +96,7 @@ func (t *Turn) Revoke(ctx context.Context, name string) (p Package, err error) {
 		if p, err = t.current(ctx, owner, name); err != nil {
 			return err
 		}
-		return s.EditGrant(ctx, owner.id, recordOf(abi.EventRevoke, p, p.Grant), func(abi.Grant) (abi.Grant, error) { return abi.Grant{}, nil })
+		return s.EditGrant(ctx, owner.id, recordOf(abi.EventRevoke, p, p.Grant), func(held abi.Grant) (abi.Grant, error) { return policy.RevokeAll(held), nil })
 	})
 	p.Grant = abi.Grant{}
 	return p, err
@@ -122,7 +135,7 @@ func (t *Turn) SetConfig(ctx context.Context, config abi.Config) error {
 			return abi.Errorf(abi.CodePermissionDenied, "proxy and caFile are the operator's to set")
 		} else if err := policy.CheckConfig(config); err != nil {
 			return err
-		} else if err := policy.WithinPolicies(abi.Permissions{LAN: config.LAN}, owner.all.base.Policies); err != nil {
+		} else if err := advice.Tenant.CheckAllowed(abi.Grant{Permissions: abi.Permissions{LAN: config.LAN}}, owner.all.base.Policies); err != nil {
 			return err
 		}
 		return s.SetConfig(ctx, owner.id, config)

@@ -59,16 +59,16 @@ func NewTenants(s *store.Store, operator runtime.Options) (*Tenants, error) {
 		strangers: make(slots, maxStrangers), unpacking: make(slots, maxUnpacking),
 		base: runtime.Options{
 			Pool: operator.Pool, Resolve: operator.Resolve, Dial: operator.Dial, Audit: gather,
-			Policies: append(slices.Clone(operator.Policies), defaultPolicy(operator.Policies)),
+			Policies: append(slices.Clone(operator.Policies), defaultPolicy(operator.Policies, operator.Config.Proxy)),
 			Config:   abi.Config{Proxy: operator.Config.Proxy, CAFile: operator.Config.CAFile},
 		},
 	}, nil
 }
 
 // defaultPolicy bounds whatever the operator's policies leave unsaid.
-func defaultPolicy(given []abi.Policy) abi.Policy {
+func defaultPolicy(given []abi.Policy, proxy string) abi.Policy {
 	bound := abi.Policy{
-		Allow:  &abi.Allow{Net: []string{"https://*:*", "http://*:*"}},
+		Allow:  &abi.Allow{Net: []string{"https://*:*", "http://*:*"}, Proxy: []string{proxy}},
 		Limits: abi.Limits{MemoryMiB: 256, CPUMs: 20_000, TimeoutMs: 120_000},
 	}
 	for _, other := range given {

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/grant"
 	"github.com/grotto-run/grotto/internal/hosting/store"
 	"github.com/grotto-run/grotto/internal/pack"
-	"github.com/grotto-run/grotto/internal/policy"
 	"github.com/grotto-run/grotto/runtime"
 )
 
@@ -89,11 +89,11 @@ func (t *Turn) try(ctx context.Context, owner *tenant, name string, files pack.F
 		return runtime.PackageInfo{}, err
 	}
 	info := infos[0]
-	if _, err := policy.AskedBy(name, info.Manifest, info.Problems); err != nil {
+	if _, err := grant.Asked(info); err != nil {
 		return info, err
 	}
 	for _, problem := range info.Problems {
-		if len(info.Plugins) == 0 && !policy.LacksVariables(problem) {
+		if len(info.Plugins) == 0 && !grant.LacksVariables(problem) {
 			refusal := abi.AsError(fmt.Errorf("package %q cannot be used: %w", name, problem))
 			if refusal.Code == abi.CodeTimeout || refusal.Code == abi.CodePermissionDenied {
 				refusal.Code = abi.CodeInvalidPlugin

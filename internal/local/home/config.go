@@ -58,7 +58,7 @@ func (h *Home) config() (config abi.Config, warnings []string, err error) {
 
 func (h *Home) readConfig(path string) (abi.Config, error) {
 	file := configFile{Plugins: map[abi.Kind]string{}}
-	if _, err := readFile(path, &file, jsonfile.Lenient); err != nil {
+	if _, err := readFile(path, configVersion, &file, jsonfile.Lenient); err != nil {
 		return abi.Config{}, err
 	}
 	config := abi.Config{Plugins: map[abi.Kind]string{}, Engines: file.Engines, LAN: file.LAN, Limits: file.Limits, Proxy: file.Proxy, CAFile: h.expand(file.CAFile)}
@@ -82,7 +82,7 @@ func (h *Home) readConfig(path string) (abi.Config, error) {
 // typos finds unknown keys that are close to known ones. Others may be another program's.
 func typos(path string) (warnings []string) {
 	var top, limits object
-	if found, err := readFile(path, &top, jsonfile.Lenient); !found || err != nil {
+	if found, err := readFile(path, configVersion, &top, jsonfile.Lenient); !found || err != nil {
 		return nil
 	}
 	_ = json.Unmarshal(top["limits"], &limits) // It may be absent.
@@ -125,10 +125,10 @@ func (h *Home) SetEngines(ctx context.Context, names []string) error {
 func (h *Home) editConfig(ctx context.Context, edit func(object) error) error {
 	return h.exclusively(ctx, func() error {
 		var read object
-		if _, err := readFile(h.ConfigPath(), &read, jsonfile.Lenient); err != nil {
+		if _, err := readFile(h.ConfigPath(), configVersion, &read, jsonfile.Lenient); err != nil {
 			return err
 		}
-		file := object{"version": fmt.Append(nil, formatVersion)}
+		file := object{"version": fmt.Append(nil, configVersion)}
 		maps.Copy(file, read)
 		if err := edit(file); err != nil {
 			return err

@@ -21,8 +21,13 @@ import (
 	"github.com/grotto-run/grotto/internal/base/userfile"
 )
 
-// formatVersion is that of config.json, grants.json and grotto.lock.
-const formatVersion = 1
+const (
+	// configVersion is the format version of config.json.
+	configVersion = 1
+	// grantsVersion is that of grants.json and grotto.lock. Version 2 gave each grant its
+	// plugins and its loans, which a grant of version 1 is read as lacking.
+	grantsVersion = 2
+)
 
 // A Home is a user's folder.
 type Home struct {
@@ -105,7 +110,7 @@ func (h *Home) exclusively(ctx context.Context, change func() error) error {
 }
 
 // readFile decodes one of our files, and reports whether it has any content.
-func readFile(path string, into any, decode func(string, []byte, any) error) (bool, error) {
+func readFile(path string, newestVersion int, into any, decode func(string, []byte, any) error) (bool, error) {
 	data, err := jsonfile.Read(path)
 	if err != nil || len(bytes.Trim(data, "\ufeff \t\r\n")) == 0 {
 		return false, err
@@ -113,8 +118,9 @@ func readFile(path string, into any, decode func(string, []byte, any) error) (bo
 	var head struct {
 		Version int `json:"version"`
 	}
-	if jsonfile.Lenient(path, data, &head) == nil && head.Version > formatVersion {
-		return false, abi.Errorf(abi.CodeInvalidInput, "%s is of format version %d, and this grotto reads up to %d", path, head.Version, formatVersion).WithHint("upgrade grotto")
+	if jsonfile.Lenient(path, data, &head) == nil && head.Version > newestVersion {
+		const tooNew = "%s is of format version %d, and this grotto reads up to %d"
+		return false, abi.Errorf(abi.CodeInvalidInput, tooNew, path, head.Version, newestVersion).WithHint("upgrade grotto")
 	}
 	return true, decode(path, data, into)
 }

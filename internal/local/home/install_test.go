@@ -51,7 +51,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		testenv.OK(t, err)
 		testenv.Equal(t, len(state.Warnings) == 1, config == `{"engine": []}`)
 	}
-	testenv.OK(t, os.WriteFile(h.LockPath(), []byte(`{"version": 2, "novelty": 1}`), 0o600))
+	testenv.OK(t, os.WriteFile(h.LockPath(), []byte(`{"version": 3, "novelty": 1}`), 0o600))
 	_, err := h.Load(t.Context(), nil)
 	testenv.Fails(t, err, abi.CodeInvalidInput, "format version 2", "upgrade grotto")
 }

@@ -41,7 +41,7 @@ type grantsFile struct {
 // ReadLock returns the packages of a lock file, which must exist unless it is the home's own.
 func (h *Home) ReadLock(path string) (map[string]Pin, error) {
 	var file lockFile
-	if found, err := readFile(path, &file, jsonfile.Strict); err != nil {
+	if found, err := readFile(path, grantsVersion, &file, jsonfile.Strict); err != nil {
 		return nil, err
 	} else if !found && path != h.LockPath() {
 		return nil, abi.Errorf(abi.CodeNotFound, "the lock file %s is missing or empty", path)
@@ -70,7 +70,7 @@ func (h *Home) ReadLock(path string) (map[string]Pin, error) {
 }
 
 func (h *Home) writeLock(pins map[string]Pin) error {
-	file := lockFile{formatVersion, map[string]Pin{}}
+	file := lockFile{grantsVersion, map[string]Pin{}}
 	for name, pin := range pins {
 		pin.Grant = moveCallees(pin.Grant, func(path string) string {
 			if filepath.Dir(path) == h.PluginsDir {
@@ -92,7 +92,7 @@ func moveCallees(grant abi.Grant, move func(string) string) abi.Grant {
 }
 
 func (h *Home) readGrants() (file grantsFile, err error) {
-	if _, err = readFile(h.grantsPath(), &file, jsonfile.Strict); err != nil {
+	if _, err = readFile(h.grantsPath(), grantsVersion, &file, jsonfile.Strict); err != nil {
 		return file, err
 	}
 	grants := map[string]abi.Grant{}
@@ -102,7 +102,7 @@ func (h *Home) readGrants() (file grantsFile, err error) {
 		}
 		grants[dir] = grant
 	}
-	return grantsFile{formatVersion, grants, file.Disabled}, nil
+	return grantsFile{grantsVersion, grants, file.Disabled}, nil
 }
 
 // pinName returns the name under which the package in a folder would be pinned.
@@ -132,7 +132,8 @@ func (h *Home) EditGrant(ctx context.Context, dir, hash string, edit func(abi.Gr
 			return h.writeLock(pins)
 		}
 		return h.editGrants(func(file *grantsFile) (err error) {
-			if file.Grants[dir], err = edit(file.Grants[dir]); policy.IsEmptyGrant(file.Grants[dir]) {
+			file.Grants[dir], err = edit(file.Grants[dir])
+			if policy.IsEmptyGrant(file.Grants[dir]) && file.Grants[dir].Plugins == nil {
 				delete(file.Grants, dir)
 			}
 			return err

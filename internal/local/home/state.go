@@ -146,10 +146,10 @@ func (s *State) Fingerprint() [sha256.Size]byte {
 	hash := sha256.New()
 	fmt.Fprint(hash, s.Config)
 	for _, policy := range s.Policies {
-		fmt.Fprint(hash, policy.Allow, policy.Limits)
+		fmt.Fprintf(hash, "%#v %#v %v", policy.Allow, policy.Deny, policy.Limits)
 	}
 	for _, p := range s.Packages {
-		fmt.Fprint(hash, p.Name, p.Dir, p.Hash, p.Grant, pack.StampAll(p.Dir))
+		fmt.Fprint(hash, p.Name, p.Dir, p.Hash, p.Grant, p.Grant.Plugins == nil, pack.StampAll(p.Dir))
 	}
 	return [sha256.Size]byte(hash.Sum(nil))
 }

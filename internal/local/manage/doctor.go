@@ -103,14 +103,14 @@ func (m *Manager) examineConfig(ctx context.Context) (findings []Finding) {
 	}
 	for _, job := range kind.Jobs() {
 		if plugin, ok := policy.Named(policy.ConfiguredPrefix+job, plugins); ok {
-			findings = append(append(findings, Finding{StatusOK, job, "uses " + plugin.Name, ""}), m.unsetKeys(plugin.Name, plugin.Permissions, plugin.Package == "")...)
+			findings = append(append(findings, Finding{StatusOK, job, "uses " + plugin.Name, ""}), m.unsetKeys(plugin.Name, plugin.Permissions, plugin.IsBuiltin)...)
 		} else {
 			findings = append(findings, Finding{StatusError, job, fmt.Sprintf("the configured plugin %q was not found", m.State.Config.Plugins[abi.Kind(job)]), "run: grotto plugin use " + builtin.Default(abi.Kind(job))})
 		}
 	}
 	for _, name := range m.State.Config.Engines {
 		if plugin, ok := policy.Named(name, plugins); ok {
-			findings = append(findings, m.unsetKeys(name, plugin.Permissions, plugin.Package == "")...)
+			findings = append(findings, m.unsetKeys(name, plugin.Permissions, plugin.IsBuiltin)...)
 		} else {
 			findings = append(findings, Finding{StatusError, "engines", fmt.Sprintf("there is no engine %q", name), "grotto plugin list shows those that there are"})
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/advice"
 	"github.com/grotto-run/grotto/internal/base/jsonfile"
 	"github.com/grotto-run/grotto/internal/cli/term"
 	"github.com/grotto-run/grotto/internal/policy"
@@ -15,6 +16,7 @@ import (
 )
 
 // PackageAt returns the package in a folder, with whatever the home has granted that folder.
+// The user has named the folder, so each plugin that it declares may be used.
 func (m *Manager) PackageAt(path string) (runtime.Package, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
@@ -22,67 +24,94 @@ func (m *Manager) PackageAt(path string) (runtime.Package, error) {
 	}
 	dir, err := filepath.EvalSymlinks(absolute)
 	if err != nil {
-		return runtime.Package{}, abi.Errorf(abi.CodeNotFound, "there is no folder %s", path).WithHint("give the path of a package's folder")
-	} else if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return runtime.Package{}, abi.Errorf(abi.CodeInvalidInput, "%s is a file", path).WithHint("give the package's folder: %s", filepath.Dir(path))
+		return runtime.Package{}, abi.Errorf(abi.CodeNotFound, "there is no folder %s", path).
+			WithHint("give the path of a package's folder")
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return runtime.Package{}, abi.Errorf(abi.CodeInvalidInput, "%s is a file", path).
+			WithHint("give the package's folder: %s", filepath.Dir(path))
 	}
 	p := runtime.Package{Name: filepath.Base(absolute), Dir: dir}
 	m.Home.Equip(m.State, &p)
+	p.Grant.Plugins = nil
 	for _, installed := range m.State.Packages {
 		p.AskURL = p.AskURL || installed.Dir == dir && installed.AskURL
 	}
 	return p, nil
 }
 
-// Try puts the package in a folder first among an engine's, with more permissions
-// that are stored nowhere. With approve, it also has what its manifest asks.
-func (m *Manager) Try(ctx context.Context, engine *runtime.Engine, path string, more abi.Permissions, approve bool, hint func(abi.Permissions) string) (info runtime.PackageInfo, err error) {
-	if err := m.State.Unlocked("run"); err != nil {
-		return info, err
-	}
-	p, err := m.PackageAt(path)
+// A Trial is a package to run from its folder, with permissions that are stored nowhere.
+type Trial struct {
+	Path string
+	More abi.Permissions
+	// Approve also gives it what its manifest asks.
+	Approve bool
+	// Hint words how to give it what it lacks.
+	Hint func(missing abi.Permissions) string
+}
+
+// Try puts a trial's package first among an engine's, and loads it.
+func (m *Manager) Try(ctx context.Context, engine *runtime.Engine, trial Trial) (runtime.PackageInfo, error) {
+	p, once, err := m.prepare(trial)
 	if err != nil {
-		return info, err
+		return runtime.PackageInfo{}, m.recordRefusal(ctx, filepath.Base(trial.Path), abi.Grant{Permissions: trial.More}, err)
 	}
-	once := abi.Grant{Permissions: more}
-	if approve {
-		// It is read before the package loads, since the package may need its variables for that.
-		data, err := jsonfile.Read(filepath.Join(p.Dir, policy.ManifestFile))
-		if err != nil {
-			return info, err
-		} else if data != nil {
-			manifest, err := policy.ParseManifest(data)
-			if err != nil {
-				return info, err
-			}
-			once = policy.MergeGrants(policy.Asked(manifest), once)
-		}
-	}
-	p.Grant, p.Hint = policy.MergeGrants(p.Grant, once), hint
-	options := m.Options
-	options.Config.Limits = policy.Override(options.Config.Limits, m.Limits)
-	others := slices.DeleteFunc(slices.Clone(options.Packages), func(other runtime.Package) bool { return other.Dir == p.Dir || other.Name == p.Name })
-	options.Packages = append([]runtime.Package{p}, others...)
-	if err := engine.Update(options); err != nil {
-		return info, err
+	isSame := func(other runtime.Package) bool { return other.Dir == p.Dir || other.Name == p.Name }
+	others := slices.DeleteFunc(slices.Clone(m.Options.Packages), isSame)
+	if err := engine.Update(m.engineOptions(append([]runtime.Package{p}, others...))); err != nil {
+		return runtime.PackageInfo{}, err
 	}
 	infos, err := engine.Packages(ctx)
 	if err != nil {
-		return info, err
+		return runtime.PackageInfo{}, err
 	}
-	if info = infos[0]; len(info.Plugins) == 0 {
+	info := infos[0]
+	if len(info.Plugins) == 0 {
 		return info, fmt.Errorf("package %q cannot be used: %w", p.Name, info.Problems[len(info.Problems)-1])
 	}
 	plugins, err := engine.Plugins(ctx)
 	if err != nil {
 		return info, err
 	}
+	// This fails for a call of a plugin that is not installed.
 	if _, err := policy.Bind(once, plugins); err != nil {
 		return info, err
 	}
-	if approve {
-		m.Console.Notef("For this run, %s can:\n%s", term.Line(p.Name), Describe(p.Grant, p.Grant, plugins))
+	if trial.Approve {
+		holder := advice.Holder{Name: p.Name, Grant: p.Grant, Plugins: plugins}
+		m.Console.Notef("For this run, %s can:\n%s", term.Line(p.Name), Describe(advice.Consent(p.Grant, holder)))
 	}
-	m.record(ctx, abi.EventGrant, p.Name, info.Hash, once)
+	m.recordGrant(ctx, abi.EventGrant, p.Name, info.Hash, once)
 	return info, nil
+}
+
+// prepare returns a trial's package with its whole grant, and the part of that which is for this once.
+func (m *Manager) prepare(trial Trial) (p runtime.Package, once abi.Grant, err error) {
+	if err := m.State.Unlocked("run"); err != nil {
+		return p, once, err
+	}
+	if p, err = m.PackageAt(trial.Path); err != nil {
+		return p, once, err
+	}
+	if trial.Approve {
+		// It is read before the package loads, since the package may need its variables for that.
+		if once, err = readAsked(p.Dir); err != nil {
+			return p, once, err
+		}
+	}
+	once = policy.MergeGrants(once, abi.Grant{Permissions: trial.More})
+	// A call that is granted afresh is not held to what it reached before.
+	held := policy.Revoke(p.Grant, abi.Permissions{Call: once.Permissions.Call})
+	p.Grant, p.Hint = policy.MergeGrants(held, once), trial.Hint
+	return p, once, nil
+}
+
+// readAsked returns what the manifest in a folder asks for, if it has one.
+func readAsked(dir string) (abi.Grant, error) {
+	data, err := jsonfile.Read(filepath.Join(dir, policy.ManifestFile))
+	if err != nil || data == nil {
+		return abi.Grant{}, err
+	}
+	manifest, err := policy.ParseManifest(data)
+	return policy.Asked(manifest), err
 }

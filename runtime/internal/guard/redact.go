@@ -2,62 +2,164 @@ package guard
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"io"
 	"slices"
 	"strings"
 )
 
-// A redactor turns secrets' values back into their placeholders.
+const (
+	// maxSwelling is how many times longer an escaped echo can be than its value, as with &#x00002F;.
+	maxSwelling = 10
+	// windowStep is what the length of held text is rounded up to, so that it does not tell a value's length.
+	windowStep = 2048
+	// The first half of a value counts as a partial echo if it has at least minPartBytes.
+	minPartBytes = 16
+)
+
+// errPartialEcho fails a response that holds the first half of a secret, and not the whole. Replacing
+// just the part that matches would show where a guess goes wrong, and so give a character a request.
+var errPartialEcho = errors.New("the response holds part of a secret")
+
+// A redactor turns secrets' values back into their placeholders. It serves only the host that they
+// belong to. What it lets through, and when, depends on a value only where the whole value or its
+// whole first half occurs. A nil redactor changes nothing.
 type redactor struct {
-	// echoes are longest first, so that one value inside another does not break it up.
 	echoes []echo
-	starts [256]bool
+	// window is how much of a stream must be held back, in case an echo starts there.
+	window int
+	// hasLineBreak says that a value spans lines, so that not even a whole line is safe to let through.
+	hasLineBreak bool
 }
 
-type echo struct{ value, shown []byte }
-
-func (r *redactor) add(value, shown string) {
-	r.echoes = append(r.echoes, echo{[]byte(value), []byte(shown)})
-	slices.SortStableFunc(r.echoes, func(a, b echo) int { return len(b.value) - len(a.value) })
-	r.starts[value[0]] = true
+// An echo is some text to look for. With no shown, finding it outside a whole echo is [errPartialEcho].
+type echo struct {
+	value, shown []byte
 }
 
-func (r *redactor) text(text string) string {
-	if len(r.echoes) == 0 {
-		return text
+// addSecret looks for a secret's value, and for its first half.
+func (r *redactor) addSecret(value, shown string) {
+	r.addSpelling(value, shown)
+	// A secret that is a URL starts like any other URL of its service.
+	if half := max(minPartBytes, len(value)/2); half < len(value) && !strings.Contains(value, "://") {
+		r.echoes = append(r.echoes, echo{value: []byte(value[:half])})
 	}
-	redacted, _ := io.ReadAll(r.reader(strings.NewReader(text)))
-	return string(redacted)
+}
+
+// addSpelling looks for one more text, such as a secret within Basic credentials.
+func (r *redactor) addSpelling(value, shown string) {
+	if value == "" {
+		return
+	}
+	r.echoes = append(r.echoes, echo{[]byte(value), []byte(shown)})
+	r.window = max(r.window, (maxSwelling*len(value)/windowStep+1)*windowStep)
+	r.hasLineBreak = r.hasLineBreak || strings.Contains(value, "\n")
+}
+
+// A span is where an echo was found.
+type span struct {
+	start, end int
+	shown      []byte
+}
+
+// find returns the echoes in text, in order. They may overlap.
+func (r *redactor) find(text []byte) []span {
+	spans := r.findIn(text, nil)
+	for _, encoding := range encodings {
+		if bytes.ContainsAny(text, encoding.starts) {
+			spans = append(spans, r.findIn(text, &encoding)...)
+		}
+	}
+	// Of those that start together the longest comes first, so that a whole echo covers its own first half.
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Or(a.start-b.start, b.end-a.end) })
+	return spans
+}
+
+// findIn returns the echoes that text holds once it is decoded. With no encoding, it is searched as it is.
+func (r *redactor) findIn(text []byte, as *encoding) (spans []span) {
+	decoded := text
+	if as != nil {
+		decoded = as.decode(text)
+	}
+	for _, echo := range r.echoes {
+		spans = appendSpans(spans, decoded, echo.value, echo.shown)
+		// A value that looks escaped itself may have been echoed with only its other characters escaped.
+		if as != nil && bytes.ContainsAny(echo.value, as.starts) {
+			spans = appendSpans(spans, decoded, as.decode(echo.value), echo.shown)
+		}
+	}
+	if as != nil && len(spans) > 0 {
+		as.locate(text, spans)
+	}
+	return spans
+}
+
+func appendSpans(spans []span, text, value, shown []byte) []span {
+	for from := 0; ; {
+		at := bytes.Index(text[from:], value)
+		if at < 0 {
+			return spans
+		}
+		from += at + len(value)
+		spans = append(spans, span{from - len(value), from, shown})
+	}
+}
+
+// redact appends to output the text before limit, with each echo that starts there replaced.
+// It returns how much of text it has dealt with, which is past limit only if an echo is.
+func (r *redactor) redact(output, text []byte, limit int) (_ []byte, done int, err error) {
+	for _, found := range r.find(text) {
+		switch {
+		case found.start >= limit || found.end <= done:
+			continue
+		case found.shown == nil:
+			return output, done, errPartialEcho
+		}
+		output = append(output, text[done:max(done, found.start)]...)
+		output = append(output, found.shown...)
+		done = found.end
+	}
+	end := max(done, limit)
+	return append(output, text[done:end]...), end, nil
+}
+
+// text redacts a header's value or an error. It reports false for a partial echo.
+func (r *redactor) text(text string) (redacted string, isSafe bool) {
+	if r == nil {
+		return text, true
+	}
+	output, _, err := r.redact(nil, []byte(text), len(text))
+	return string(output), err == nil
 }
 
 // isIn reports whether text holds a value in any letter case, as a header's name would.
 func (r *redactor) isIn(text string) bool {
 	const minBytes = 8 // A shorter value would be found in common names.
-	return slices.ContainsFunc(r.echoes, func(e echo) bool {
-		return len(e.value) >= minBytes && strings.Contains(strings.ToLower(text), strings.ToLower(string(e.value)))
+	return r != nil && slices.ContainsFunc(r.echoes, func(e echo) bool {
+		return len(e.value) >= minBytes && bytes.Contains(bytes.ToLower([]byte(text)), bytes.ToLower(e.value))
 	})
 }
 
 func (r *redactor) reader(source io.Reader) io.Reader {
-	if len(r.echoes) == 0 {
+	if r == nil || len(r.echoes) == 0 {
 		return source
 	}
-	return &redacting{redactor: r, source: source, chunk: make([]byte, 16<<10)}
+	return &redactingReader{redactor: r, source: source, chunk: make([]byte, 16<<10)}
 }
 
-// redacting holds back only what could be the start of a value, so streams keep flowing.
-type redacting struct {
-	*redactor
+// A redactingReader lets each whole line through at once, so that streams of events keep flowing.
+// Of a line that goes on, it holds back the last window, whatever that holds.
+type redactingReader struct {
+	redactor            *redactor
 	source              io.Reader
 	chunk, held, output []byte
 	err                 error
 }
 
-func (r *redacting) Read(buffer []byte) (int, error) {
+func (r *redactingReader) Read(buffer []byte) (int, error) {
 	for len(r.output) == 0 && r.err == nil {
-		var size int
-		size, r.err = r.source.Read(r.chunk)
-		r.held = r.scan(append(r.held, r.chunk[:size]...))
+		r.fill()
 	}
 	if len(r.output) == 0 {
 		return 0, r.err
@@ -67,22 +169,32 @@ func (r *redacting) Read(buffer []byte) (int, error) {
 	return size, nil
 }
 
-// scan moves input to the output, and returns what must wait for more. If the
-// source has failed, that is dropped: it may be a value that was cut short.
-func (r *redacting) scan(input []byte) []byte {
-next:
-	for len(input) > 0 {
-		if r.starts[input[0]] {
-			for _, echo := range r.echoes {
-				if bytes.HasPrefix(input, echo.value) {
-					r.output, input = append(r.output, echo.shown...), input[len(echo.value):]
-					continue next
-				} else if r.err != io.EOF && bytes.HasPrefix(echo.value, input) { //nolint:errorlint // Read returns it bare.
-					return input
-				}
-			}
-		}
-		r.output, input = append(r.output, input[0]), input[1:]
+// fill reads once, and moves what is then safe to the output. If the source has
+// failed, what is still held is dropped: it may be a value that was cut short.
+func (r *redactingReader) fill() {
+	size, err := r.source.Read(r.chunk)
+	r.err = err
+	before := len(r.held)
+	r.held = append(r.held, r.chunk[:size]...)
+
+	var searched, limit int
+	window := r.redactor.window
+	switch lineEnd := bytes.LastIndexByte(r.chunk[:size], '\n'); {
+	case errors.Is(err, io.EOF):
+		searched, limit = len(r.held), len(r.held)
+	case lineEnd >= 0 && !r.redactor.hasLineBreak:
+		searched, limit = before+lineEnd+1, before+lineEnd+1
+	case len(r.held) >= 2*window:
+		// Waiting for two windows keeps the cost of searching in step with the size of the body.
+		searched, limit = len(r.held), len(r.held)-window
+	default:
+		return
 	}
-	return nil
+	output, done, err := r.redactor.redact(nil, r.held[:searched], limit)
+	if err != nil {
+		r.err = err
+		return
+	}
+	r.output = output
+	r.held = r.held[:copy(r.held, r.held[done:])]
 }

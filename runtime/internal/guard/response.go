@@ -4,7 +4,6 @@ import (
 	"compress/gzip"
 	"compress/zlib"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -19,6 +18,11 @@ import (
 type body struct {
 	scope    *Scope
 	exchange exchange
+	// secrets is nil unless the response is from a secret's own host.
+	secrets *redactor
+	record  abi.Record
+	began   time.Time
+
 	raw      io.ReadCloser
 	encoding string
 	// declared is the length that the header gives, so that a large body is refused at once.
@@ -26,39 +30,60 @@ type body struct {
 	decoded  io.Reader
 	redacted io.Reader
 	// ended is the error of the last read, after which raw is closed.
-	ended error
-
-	record abi.Record
-	began  time.Time
+	ended  error
 	bytes  atomic.Int64
 	closed sync.Once
 }
 
-// receive makes a response safe to give to the plugin.
-func (s *Scope) receive(resp *http.Response, x exchange, record abi.Record, began time.Time) {
-	record.Status = resp.StatusCode
-	b := &body{scope: s, exchange: x, raw: resp.Body, record: record, began: began}
+// receive makes a response safe to give to the plugin, with b as its body.
+func (s *Scope) receive(resp *http.Response, b *body) (*http.Response, error) {
+	b.record.Status = resp.StatusCode
+	b.raw = resp.Body
 	b.encoding = strings.ToLower(strings.Join(resp.Header.Values("Content-Encoding"), ","))
-	b.redacted = x.echoes.reader(readerFunc(b.count))
+	b.redacted = b.secrets.reader(readerFunc(b.count))
 	s.mu.Lock()
 	s.bodies = append(s.bodies, b)
 	s.mu.Unlock()
 
-	header := http.Header{}
-	for name, values := range resp.Header {
-		for _, value := range values {
-			if !x.echoes.isIn(name) {
-				header[name] = append(header[name], x.echoes.text(value))
-			}
-		}
+	if err := redactHead(resp, b.secrets); err != nil {
+		b.Close()
+		return nil, s.deny(recordOf(b.exchange.target), err.Error())
 	}
 	if b.encoding != "" {
-		header.Del("Content-Encoding")
-		header.Del("Content-Length")
+		resp.Header.Del("Content-Encoding")
+		resp.Header.Del("Content-Length")
 		resp.ContentLength = -1
 	}
-	resp.Header, resp.Status, resp.Body, resp.Trailer = header, x.echoes.text(resp.Status), b, nil
+	resp.Body, resp.Trailer = b, nil
 	b.declared = resp.ContentLength
+	return resp, nil
+}
+
+// redactHead redacts a response's status line and headers.
+func redactHead(resp *http.Response, secrets *redactor) error {
+	if secrets == nil {
+		return nil
+	}
+	if resp.StatusCode == http.StatusPartialContent {
+		return errPartialContent
+	}
+	texts := []*string{&resp.Status}
+	for name, values := range resp.Header {
+		if secrets.isIn(name) {
+			delete(resp.Header, name)
+		}
+		for i := range values {
+			texts = append(texts, &values[i])
+		}
+	}
+	for _, text := range texts {
+		redacted, isSafe := secrets.text(*text)
+		if !isSafe {
+			return errPartialEcho
+		}
+		*text = redacted
+	}
+	return nil
 }
 
 type readerFunc func([]byte) (int, error)
@@ -70,7 +95,11 @@ func (b *body) Read(buffer []byte) (int, error) {
 		return 0, b.ended
 	}
 	size, err := b.redacted.Read(buffer)
-	if b.ended = err; err != nil {
+	if errors.Is(err, errPartialEcho) {
+		err = b.scope.deny(recordOf(b.exchange.target), err.Error())
+	}
+	b.ended = err
+	if err != nil {
 		b.Close()
 	}
 	return size, err
@@ -86,11 +115,13 @@ func (b *body) count(buffer []byte) (size int, err error) {
 	}
 	switch {
 	case max(b.bytes.Add(int64(size)), b.declared) > maxResponseBytes && b.record.Method != http.MethodHead:
-		return 0, abi.Errorf(abi.CodeLimitExceeded, "the response from %s is larger than the limit of %d MiB", b.record.Origin, maxResponseBytes>>20)
+		return 0, abi.Errorf(abi.CodeLimitExceeded, "the response from %s is larger than the limit of %d MiB",
+			b.record.Origin, maxResponseBytes>>20)
 	case b.scope.allowance.bytes.Add(int64(size)) > maxTotalBytes:
-		return 0, abi.Errorf(abi.CodeLimitExceeded, "its responses together are larger than the limit of %d MiB", maxTotalBytes>>20)
+		return 0, abi.Errorf(abi.CodeLimitExceeded, "its responses together are larger than the limit of %d MiB",
+			maxTotalBytes>>20)
 	case err != nil && !errors.Is(err, io.EOF):
-		return size, b.exchange.failure(err)
+		return size, b.exchange.failure(err, b.secrets)
 	}
 	return size, err
 }
@@ -106,7 +137,7 @@ func (b *body) decoder() (io.Reader, error) {
 	case "", "identity":
 		return raw, nil
 	}
-	return nil, fmt.Errorf("the response is in the encoding %.20q, which was not asked for", b.encoding)
+	return nil, errors.New("the response is in an encoding that was not asked for")
 }
 
 func (b *body) Close() error {

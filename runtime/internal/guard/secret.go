@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -17,147 +18,201 @@ import (
 	"github.com/grotto-run/grotto/internal/policy"
 )
 
-// A placeholder has only lower-case letters and digits, so no encoding of a URL,
-// form or JSON changes it. It depends on the name alone: it is in snapshots, and no secret.
-const placeholderPrefix = "grottosecret0"
+const (
+	// A placeholder has only lower-case letters and digits, so no encoding of a URL, form or
+	// JSON changes it. It depends on the name alone: it is in snapshots, and is no secret.
+	placeholderPrefix = "grottosecret0"
+	placeholderBytes  = len(placeholderPrefix) + 20
+	// maxPlaceholders bounds those in one request, since each may grow into a long value.
+	maxPlaceholders = 16
+)
 
 func placeholder(name string) string {
 	return fmt.Sprintf("%s%.10x", placeholderPrefix, sha256.Sum256([]byte(name)))
 }
 
-// A slot is a header or a query parameter that may hold a secret.
-type slot struct {
-	// at says where it is. Its Host is that of the request.
-	at    abi.Secret
-	value string
-	// set replaces its value.
-	set func(string)
+func hasPlaceholder(text string) bool {
+	return strings.Contains(strings.ToLower(text), placeholderPrefix)
 }
 
-// slotsOf lists the slots of a request. Basic credentials are listed decoded, and
-// setting them tells the redactor of their new spelling.
-func slotsOf(target policy.Target, header http.Header, fields []string, echoes *redactor) (slots []slot) {
-	host := target.Authority()
-	if target.Scheme == "http" && target.Port == 80 {
-		host = target.Host
+// A secretUse is one secret in one slot of a request.
+type secretUse struct {
+	name string
+	slot policy.Slot
+}
+
+// A field is some text of a request, and the slot that it is in.
+type field struct {
+	slot policy.Slot
+	text string
+}
+
+// basicCredentials decodes the value of a header, if it is of the Basic scheme.
+func basicCredentials(value string) (scheme, credentials string, isBasic bool) {
+	scheme, encoded, _ := strings.Cut(value, " ")
+	if !strings.EqualFold(scheme, "basic") {
+		return "", "", false
 	}
-	for name, values := range header {
-		for i, value := range values {
-			next := slot{abi.Secret{Host: host, Header: strings.ToLower(name)}, value, func(text string) { values[i] = text }}
-			scheme, encoded, _ := strings.Cut(value, " ")
-			if decoded, err := base64.StdEncoding.DecodeString(encoded); err == nil && strings.EqualFold(scheme, "basic") {
-				next.value, next.set = string(decoded), func(text string) {
-					actual := base64.StdEncoding.EncodeToString([]byte(text))
-					values[i] = scheme + " " + actual
-					echoes.add(actual, encoded)
+	decoded, err := base64.StdEncoding.DecodeString(encoded)
+	return scheme, string(decoded), err == nil
+}
+
+// parameterSlot returns the slot of a query's key, and the zero slot if the key is malformed.
+func parameterSlot(key string) policy.Slot {
+	name, _ := url.QueryUnescape(key)
+	return policy.Slot{Query: name}
+}
+
+// fields lists all the text of the exchange's next hop.
+func (x *exchange) fields() []field {
+	all := []field{{text: x.target.Host}, {text: x.target.Path}, {text: string(x.body)}}
+	for _, name := range slices.Sorted(maps.Keys(x.header)) {
+		all = append(all, field{text: name})
+		for _, value := range x.header[name] {
+			if _, credentials, isBasic := basicCredentials(value); isBasic {
+				value = credentials
+			}
+			all = append(all, field{policy.Slot{Header: strings.ToLower(name)}, value})
+		}
+	}
+	for parameter := range strings.SplitSeq(x.target.Query, "&") {
+		key, value, _ := strings.Cut(parameter, "=")
+		all = append(all, field{text: key}, field{parameterSlot(key), value})
+	}
+	return all
+}
+
+// findSecrets returns the secrets whose placeholders are in the exchange's next hop. If any may not go
+// where it is, the error is a [refusal] for the first, which holds what all of them lack.
+func (s *Scope) findSecrets(x *exchange) (uses []secretUse, err error) {
+	var refused *refusal
+	var names map[string]string
+	found := 0
+	for _, field := range x.fields() {
+		lowered := strings.ToLower(field.text)
+		for strings.Contains(lowered, placeholderPrefix) {
+			found++
+			if found > maxPlaceholders {
+				if refused != nil {
+					return nil, *refused
 				}
+				return nil, abi.Errorf(abi.CodeLimitExceeded, "a request may hold at most %d secrets", maxPlaceholders)
 			}
-			slots = append(slots, next)
+			if names == nil {
+				names = s.namesByPlaceholder()
+			}
+			lowered = lowered[strings.Index(lowered, placeholderPrefix):]
+			name := names[lowered[:min(placeholderBytes, len(lowered))]]
+			lowered = lowered[len(placeholderPrefix):]
+
+			switch decision := s.chain.SendSecret(name, field.slot, x.target); {
+			case decision.IsAllowed():
+				uses = append(uses, secretUse{name, field.slot})
+			case refused == nil:
+				refused = &refusal{decision, x.target}
+			default:
+				refused.decision.Lacks = policy.Merge(refused.decision.Lacks, decision.Lacks)
+			}
 		}
 	}
-	for i, field := range fields {
-		key, value, _ := strings.Cut(field, "=")
-		if name, err := url.QueryUnescape(key); err == nil && name != "" {
-			slots = append(slots, slot{abi.Secret{Host: host, Query: name}, value, func(text string) { fields[i] = key + "=" + text }})
-		}
+	if refused != nil {
+		return nil, *refused
 	}
-	return slots
+	return uses, nil
 }
 
-// fill returns a request's header and query with the placeholders in granted
-// slots replaced, and the names of those secrets. It refuses any other placeholder.
-func (s *Scope) fill(x *exchange) (header http.Header, query string, used []string, err error) {
-	header, fields := x.header.Clone(), strings.Split(x.target.Query, "&")
-	secrets := s.actor.Grant.Permissions.Secrets
-	names := slices.AppendSeq(s.Read(), maps.Keys(secrets))
-	refuse := func(text, where string) error {
-		record := recordOf(x.target)
-		if i := slices.IndexFunc(names, func(name string) bool { return strings.Contains(text, placeholder(name)) }); i >= 0 {
-			record.Secret = names[i]
-		}
-		return s.deny(record, fmt.Sprintf("the secret %s may not be sent %s", cmp.Or(record.Secret, "of another plugin"), where))
+// namesByPlaceholder maps the placeholders that the plugin may have been shown to their variables.
+func (s *Scope) namesByPlaceholder() map[string]string {
+	names := map[string]string{}
+	for _, name := range slices.AppendSeq(s.Read(), maps.Keys(s.plugin().Grant.Permissions.Secrets)) {
+		names[placeholder(name)] = name
 	}
-
-	rest := []string{x.target.Host, x.target.Path, string(x.body), strings.Join(slices.Collect(maps.Keys(header)), " ")}
-	for _, field := range fields {
-		key, _, _ := strings.Cut(field, "=")
-		rest = append(rest, key)
-	}
-	for _, text := range rest {
-		if text = strings.ToLower(text); strings.Contains(text, placeholderPrefix) {
-			return nil, "", nil, refuse(text, "in a URL's path or a body")
-		}
-	}
-	for _, slot := range slotsOf(x.target, header, fields, x.echoes) {
-		filled, unfilled := slot.value, slot.value
-		for _, name := range names {
-			if !strings.Contains(unfilled, placeholder(name)) {
-				continue
-			}
-			if why := s.misfit(name, slot, x.target); why != "" {
-				err = cmp.Or(err, refuse(placeholder(name), why))
-				continue
-			}
-			value := s.session.guard.Variable(name)
-			if slot.at.Query != "" {
-				value = url.QueryEscape(value)
-			} else if value = strings.TrimSpace(value); !httpguts.ValidHeaderFieldValue(value) {
-				return nil, "", nil, abi.Errorf(abi.CodeInvalidInput, "the value of %s holds a line break, so it cannot be a header", name)
-			}
-			filled, unfilled = strings.ReplaceAll(filled, placeholder(name), value), strings.ReplaceAll(unfilled, placeholder(name), "")
-			used = append(used, name)
-		}
-		if err == nil && strings.Contains(strings.ToLower(unfilled), placeholderPrefix) {
-			err = refuse(unfilled, "there")
-		}
-		if filled != slot.value {
-			slot.set(filled)
-		}
-	}
-	return header, strings.Join(fields, "&"), used, err
+	return names
 }
 
-// misfit says why a secret may not go in a slot, or returns "" if it may.
-func (s *Scope) misfit(name string, slot slot, target policy.Target) string {
-	granted, isGranted := s.actor.Grant.Permissions.Secrets[name]
-	if granted.Query == "" {
-		granted.Header = strings.ToLower(cmp.Or(granted.Header, "authorization"))
-	}
-	host, err := policy.ParseTarget("", target.Scheme+"://"+granted.Host, "")
-	switch {
-	case !isGranted:
-		if slot.at.Header == "authorization" {
-			slot.at.Header = ""
+// fillSecrets puts secrets' values in place of their placeholders, and tells the redactor of any new spelling.
+func (s *Scope) fillSecrets(req *http.Request, uses []secretUse, secrets *redactor) error {
+	bySlot := map[policy.Slot][]string{}
+	for _, use := range uses {
+		value := s.session.guard.Variable(use.name)
+		if use.slot.Query != "" {
+			value = url.QueryEscape(value)
+		} else {
+			value = strings.TrimSpace(value)
 		}
-		s.session.learn(s.actor, abi.Permissions{Secrets: map[string]abi.Secret{name: slot.at}})
-		return "without a grant"
-	case !s.onOwnGrant:
-		s.learnCalls()
-		return "for a caller that has no call grant"
-	case err != nil || host.Origin() != target.Origin():
-		return "to any host but " + granted.Host
-	case granted.Header != slot.at.Header || granted.Query != slot.at.Query:
-		s.session.learn(s.actor, abi.Permissions{Secrets: map[string]abi.Secret{name: slot.at}})
-		if granted.Query != "" {
-			return "outside the query parameter " + granted.Query
+		if !httpguts.ValidHeaderFieldValue(value) {
+			return abi.Errorf(abi.CodeInvalidInput, "the value of %s holds a line break, so it cannot be a header", use.name)
 		}
-		return "outside the header " + granted.Header
-	case target.Scheme != "https" && s.actor.own().Reach(target) != policy.Private:
-		return "over plain http to a host that is not under lan"
+		bySlot[use.slot] = append(bySlot[use.slot], placeholder(use.name), value)
 	}
-	return ""
+	for slot, replacements := range bySlot {
+		replacer := strings.NewReplacer(replacements...)
+		if slot.Query != "" {
+			req.URL.RawQuery = fillQuery(req.URL.RawQuery, slot, replacer)
+		}
+		for i, value := range req.Header[http.CanonicalHeaderKey(slot.Header)] {
+			req.Header[http.CanonicalHeaderKey(slot.Header)][i] = fillHeader(value, replacer, secrets)
+		}
+	}
+	return nil
 }
 
-// redactor returns one that knows the plugin's secrets.
-func (s *Scope) redactor() *redactor {
-	echoes := new(redactor)
-	for name := range s.actor.Grant.Permissions.Secrets {
-		if value := strings.TrimSpace(s.session.guard.Variable(name)); value != "" {
-			asJSON := strings.Trim(fmt.Sprintf("%q", value), `"`)
-			for _, spelling := range []string{value, url.QueryEscape(value), url.PathEscape(value), asJSON, strings.ReplaceAll(asJSON, "/", `\/`)} {
-				echoes.add(spelling, placeholder(name))
-			}
+func fillQuery(query string, slot policy.Slot, replacer *strings.Replacer) string {
+	parameters := strings.Split(query, "&")
+	for i, parameter := range parameters {
+		if key, value, hasValue := strings.Cut(parameter, "="); hasValue && parameterSlot(key) == slot {
+			parameters[i] = key + "=" + replacer.Replace(value)
 		}
 	}
-	return echoes
+	return strings.Join(parameters, "&")
+}
+
+func fillHeader(value string, replacer *strings.Replacer, secrets *redactor) string {
+	scheme, credentials, isBasic := basicCredentials(value)
+	if !isBasic {
+		return replacer.Replace(value)
+	}
+	filled := replacer.Replace(credentials)
+	if filled == credentials {
+		return value
+	}
+	encoded := base64.StdEncoding.EncodeToString([]byte(filled))
+	secrets.addSpelling(encoded, value[len(scheme+" "):])
+	return scheme + " " + encoded
+}
+
+// recordSecrets audits each secret of a request once.
+func (s *Scope) recordSecrets(request abi.Record, uses []secretUse) {
+	slices.SortFunc(uses, func(a, b secretUse) int { return cmp.Compare(a.name, b.name) })
+	for _, use := range slices.CompactFunc(uses, func(a, b secretUse) bool { return a.name == b.name }) {
+		request.Event, request.Secret = abi.EventSecret, use.name
+		s.Record(request)
+	}
+}
+
+// redactorFor returns one for the secrets that belong to a request's host, or nil if none does.
+func (s *Scope) redactorFor(target policy.Target) *redactor {
+	names := s.chain.SecretsAt(target)
+	if len(names) == 0 {
+		return nil
+	}
+	secrets := new(redactor)
+	for _, name := range names {
+		secrets.addSecret(strings.TrimSpace(s.session.guard.Variable(name)), placeholder(name))
+	}
+	return secrets
+}
+
+// errPartialContent refuses part of a body, in which an echo could be cut in two.
+var errPartialContent = errors.New("a host that is sent a secret may not answer with part of a body")
+
+// dropRanges makes a request to a secret's host ask for the whole body, as a server may always give it.
+func (s *Scope) dropRanges(req *http.Request) {
+	for _, name := range []string{"Range", "Request-Range", "If-Range"} {
+		if _, isSet := req.Header[name]; isSet {
+			delete(req.Header, name)
+			s.session.warn(fmt.Sprintf("%s: it asked %s for a range, and gets the whole body, since a secret goes to that host. "+
+				"Only granting the key under env, which reveals it, allows ranges", s.plugin().Name, req.URL.Host))
+		}
+	}
 }

@@ -3,7 +3,6 @@ package guard
 import (
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -20,13 +19,16 @@ func (s *Scope) Env(name string) (string, bool) {
 		return "", false
 	}
 	s.NoteRead(name)
-	value, isSet := s.session.guard.lookup(name)
-	permissions := s.actor.Grant.Permissions
-	_, isSecret := permissions.Secrets[name]
-	switch learn := s.session.start.Learn; {
-	case s.onOwnGrant && slices.Contains(permissions.Env, name):
+	value, isSet := s.session.guard.lookupVariable(name)
+	switch s.chain.Variable(name) {
+	case policy.AsValue:
 		return value, isSet
-	case s.onOwnGrant && isSecret && value != "", learn != nil && !isAmbient(name) && learn(s.actor, name, isSet):
+	case policy.AsPlaceholder:
+		if value != "" {
+			return placeholder(name), true
+		}
+	}
+	if dry := s.session.start.DryRun; dry != nil && !isAmbient(name) && dry.StandsIn(s.plugin().Package, name, isSet) {
 		return placeholder(name), true
 	}
 	return "", false
@@ -35,7 +37,7 @@ func (s *Scope) Env(name string) (string, bool) {
 // Variable returns what a built-in sees of a variable. Its keys are placeholders too.
 func (s *Scope) Variable(name string) string {
 	value := s.session.guard.Variable(name)
-	if _, isSecret := s.actor.Grant.Permissions.Secrets[name]; isSecret && value != "" {
+	if _, isSecret := s.plugin().Grant.Permissions.Secrets[name]; isSecret && value != "" {
 		return placeholder(name)
 	}
 	return value
@@ -44,25 +46,22 @@ func (s *Scope) Variable(name string) string {
 // EnvNames lists the variables that a guest can see.
 func (s *Scope) EnvNames() []string {
 	names := []string{}
-	if permissions := s.actor.Grant.Permissions; s.onOwnGrant {
-		names = slices.AppendSeq(append(names, permissions.Env...), maps.Keys(permissions.Secrets))
+	for _, name := range policy.VariableNames(s.plugin().Grant.Permissions) {
+		value, isSet := s.session.guard.lookupVariable(name)
+		visibility := s.chain.Variable(name)
+		if visibility == policy.AsValue && isSet || visibility == policy.AsPlaceholder && value != "" {
+			names = append(names, name)
+		}
 	}
-	slices.Sort(names)
-	return slices.DeleteFunc(names, func(name string) bool {
-		value, isSet := s.session.guard.lookup(name)
-		return !isSet || value == "" && !s.IsPlain(name)
-	})
+	return names
 }
 
-// IsPlain reports whether the guest may read a variable's own value.
-func (s *Scope) IsPlain(name string) bool {
-	return s.onOwnGrant && slices.Contains(s.actor.Grant.Permissions.Env, name)
-}
-
-// EnvKey identifies what a guest can see: its shape, and apart from that the plain values.
+// EnvKey identifies what a guest can see. shape names the variables, and may be stored. values
+// is a hash of those that it can read, and may not.
 func (s *Scope) EnvKey() (shape, values string) {
 	for _, name := range s.EnvNames() {
-		if shape += " " + name; s.IsPlain(name) {
+		shape += " " + name
+		if s.chain.Variable(name) == policy.AsValue {
 			shape += "="
 			values += fmt.Sprintf("%x", sha256.Sum256([]byte(s.session.guard.Variable(name))))
 		}
@@ -75,13 +74,14 @@ func (s *Scope) NoteRead(names ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, name := range names {
+		s.readPlain = s.readPlain || s.chain.Variable(name) == policy.AsValue
 		if len(s.read) < maxRead && !slices.Contains(s.read, name) {
 			s.read = append(s.read, name)
 		}
 	}
 }
 
-// Read returns the variables that the plugin has read.
+// Read returns the first variables that the plugin has read.
 func (s *Scope) Read() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -89,39 +89,49 @@ func (s *Scope) Read() []string {
 }
 
 // ReadPlain reports whether the plugin has read a variable's own value.
-func (s *Scope) ReadPlain() bool { return slices.ContainsFunc(s.Read(), s.IsPlain) }
+func (s *Scope) ReadPlain() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.readPlain
+}
 
 // Ungranted returns the first variables that the plugin read with no grant, and may have needed.
 func (s *Scope) Ungranted() (names []string) {
-	permissions := s.actor.Grant.Permissions
 	for _, name := range s.Read() {
-		if _, isSecret := permissions.Secrets[name]; !isSecret && !slices.Contains(permissions.Env, name) && !isAmbient(name) {
+		if s.chain.Variable(name) == policy.Ungranted && !isAmbient(name) {
 			names = appendNew(names, name)
 		}
 	}
 	return names
 }
 
-// Failed notes, for a plugin that has failed, which variables it read in vain.
-func (s *Scope) Failed() {
-	permissions := s.actor.Grant.Permissions
+// NoteFailure notes, for a plugin that has failed, which variables it read in vain.
+func (s *Scope) NoteFailure() {
+	denial := abi.Record{Event: abi.EventDenial, Decision: abi.Denied}
 	for _, name := range s.Read() {
-		_, isSecret := permissions.Secrets[name]
-		switch granted := isSecret || slices.Contains(permissions.Env, name); {
-		case granted && !s.onOwnGrant:
-			s.learnCalls()
-		case granted && s.session.guard.Variable(name) == "":
-			s.session.amend(s.actor, func(lesson *Lesson) { lesson.Unset = appendNew(lesson.Unset, name) })
+		switch visibility := s.chain.Variable(name); {
+		case visibility == policy.Withheld:
+			s.noteMissing(s.chain.MissingCall())
+		case visibility == policy.Forbidden:
+			s.session.warn(fmt.Sprintf("%s: the administrator's policy does not let it read %s", s.plugin().Name, name))
+			denial.Secret, denial.Reason = name, "the administrator's policy does not allow the variable"
+			s.Record(denial)
+		case visibility != policy.Ungranted && s.session.guard.Variable(name) == "":
+			s.amend(func(shortfall *Shortfall) { shortfall.Unset = appendNew(shortfall.Unset, name) })
 		}
 	}
 	for _, name := range s.Ungranted() {
-		s.session.amend(s.actor, func(lesson *Lesson) { lesson.Variables = appendNew(lesson.Variables, name) })
-		s.Record(abi.Record{Event: abi.EventDenial, Decision: abi.Denied, Secret: name, Reason: "the variable is not granted"})
+		if !s.IsCalledByPackage() {
+			s.amend(func(shortfall *Shortfall) { shortfall.Ungranted = appendNew(shortfall.Ungranted, name) })
+		}
+		denial.Secret, denial.Reason = name, "the variable is not granted"
+		s.Record(denial)
 	}
 }
 
 // isAmbient reports whether libraries read a variable in passing, whatever the plugin needs.
 func isAmbient(name string) bool {
-	return name != strings.ToUpper(name) || strings.HasPrefix(name, "NODE_") || strings.HasPrefix(name, "DEBUG") || strings.HasSuffix(name, "_PROXY") ||
-		slices.Contains([]string{"CI", "TERM", "COLORTERM", "NO_COLOR", "FORCE_COLOR", "TZ", "LANG", "HOME", "PATH", "READABLE_STREAM"}, name)
+	common := []string{"CI", "TERM", "COLORTERM", "NO_COLOR", "FORCE_COLOR", "TZ", "LANG", "HOME", "PATH", "READABLE_STREAM"}
+	return name != strings.ToUpper(name) || slices.Contains(common, name) ||
+		strings.HasPrefix(name, "NODE_") || strings.HasPrefix(name, "DEBUG") || strings.HasSuffix(name, "_PROXY")
 }

@@ -1,0 +1,71 @@
+package advice
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/policy"
+)
+
+var denials = map[policy.Denial]string{
+	policy.NotGranted:               "it is not granted",
+	policy.NotGrantedToCaller:       "it is not granted to the caller, and a call lends nothing",
+	policy.NotLent:                  "the caller's call grant did not reach it when that was given",
+	policy.ForbiddenByPolicy:        "the administrator's policy does not allow it",
+	policy.Isolated:                 "an extractor has no network, and may not call other plugins",
+	policy.ReservedAddress:          "link-local, metadata and reserved addresses are never reached",
+	policy.NoPublicAddress:          "the host has no public address that can be found, and the policy allows no private one",
+	policy.PublicToPrivate:          "a public URL may not redirect to a private address",
+	policy.PrivateForbiddenByPolicy: "the administrator's policy allows no such private address",
+	policy.PrivateForClient:         "the address is private, or cannot be shown to be public",
+	policy.PrivateNeedsLAN:          "the address is private, and needs a lan rule",
+	policy.HoldsPrivatePage:         "the address is public, and this plugin was given a page that may be private",
+	policy.PrivatePage:              "the page is private, or cannot be shown to be public, and this plugin could send it elsewhere",
+}
+
+// Denial says why a decision refused something. It reads the same for every reader.
+func Denial(decision policy.Decision) string {
+	if words, isKnown := denials[decision.Denial]; isKnown {
+		return words
+	}
+	return fmt.Sprintf("the secret %s may not be sent %s", cmp.Or(decision.Secret, "of another plugin"), secretMisuse(decision))
+}
+
+func secretMisuse(decision policy.Decision) string {
+	switch decision.Denial {
+	case policy.SecretNotLent:
+		return "for a caller that has no call grant for it"
+	case policy.SecretForbiddenByPolicy:
+		return "under the administrator's policy"
+	case policy.SecretOtherHost:
+		return "to any host but " + policy.AsDialled(decision.Place.Host)
+	case policy.SecretOverHTTP:
+		return "over plain http to a host that is not under lan"
+	case policy.SecretOtherPlace:
+		if decision.Place.Host == "" {
+			return "in a URL's path or a body"
+		}
+		return "outside " + placeOf(decision.Place)
+	}
+	return "without a grant"
+}
+
+// placeOf names the slot of a request that a secret goes in.
+func placeOf(secret abi.Secret) string {
+	slot := policy.SlotOf(secret)
+	if slot.Query != "" {
+		return "the query parameter " + slot.Query
+	}
+	return "the header " + slot.Header
+}
+
+// CheckAllowed fails for a grant that names something that a policy forbids.
+func (r Reader) CheckAllowed(grant abi.Grant, policies []abi.Policy) error {
+	forbidden := policy.CeilingOf(policies).Forbidden(grant)
+	if policy.IsEmpty(forbidden) {
+		return nil
+	}
+	return abi.Errorf(abi.CodePermissionDenied, "the administrator's policy does not allow %s", r.spell(forbidden)).
+		WithHint("grant less, or ask the administrator to widen the policy")
+}

@@ -1,0 +1,129 @@
+package policy
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/grotto-run/grotto/abi"
+)
+
+// An Exposure is all that a grant lets a package reach, beside what its own rules say.
+type Exposure struct {
+	// Calls describes each entry of the grant's call list.
+	Calls map[string]CallExposure
+	// ReadsPrivate says that it can reach a private address, by any route.
+	ReadsPrivate bool
+	// SendsPublic says that it can send to an address that may be public, by any route.
+	SendsPublic bool
+}
+
+// A CallExposure is what one entry of a call list reaches.
+type CallExposure struct {
+	// Callee is the plugin that it stands for, if IsInstalled.
+	Callee      abi.PluginInfo
+	IsInstalled bool
+	// Loan is the most that it can reach.
+	Loan abi.Loan
+	// HasGrown says that its plugins now have more than Loan, which they cannot use for this package.
+	HasGrown bool
+}
+
+// ExposureOf works out what a grant reaches among some plugins.
+func ExposureOf(grant abi.Grant, plugins []abi.PluginInfo) Exposure {
+	exposure := Exposure{Calls: map[string]CallExposure{}}
+	networks := []Network{NetworkOf(grant.Permissions)}
+	for _, entry := range grant.Permissions.Call {
+		var call CallExposure
+		call.Callee, call.IsInstalled = calleeFor(grant, entry, plugins)
+		call.Loan = currentLoan(grant, entry, plugins)
+		if recorded, isRecorded := grant.Loans[entry]; isRecorded {
+			newRules := networkOfLoan(recorded).lacks(abi.Permissions{Net: call.Loan.Net, LAN: call.Loan.LAN})
+			call.HasGrown = !IsEmpty(newRules) || len(without(call.Loan.Variables, recorded.Variables)) > 0
+			call.Loan = recorded
+		}
+		exposure.Calls[entry] = call
+		networks = append(networks, networkOfLoan(call.Loan))
+	}
+	for _, network := range networks {
+		exposure.ReadsPrivate = exposure.ReadsPrivate || len(network.lan) > 0
+		looksPublic := func(rule Rule) bool { return GuessReach(rule.target.Host) != Private }
+		exposure.SendsPublic = exposure.SendsPublic || network.hasPublicRule() || slices.ContainsFunc(network.lan, looksPublic)
+	}
+	return exposure
+}
+
+// currentLoan adds up the grants of every plugin that an entry of a call list could now run on its own grant.
+func currentLoan(grant abi.Grant, entry string, plugins []abi.PluginInfo) (loan abi.Loan) {
+	isReached := make([]bool, len(plugins))
+	var reach func(isCallee func(abi.PluginInfo) bool)
+	reach = func(isCallee func(abi.PluginInfo) bool) {
+		for i, plugin := range plugins {
+			if isReached[i] || !isCallee(plugin) {
+				continue
+			}
+			isReached[i] = true
+			loan = addToLoan(loan, plugin)
+			reach(func(next abi.PluginInfo) bool { return lends(plugin, next) })
+		}
+	}
+	reach(func(plugin abi.PluginInfo) bool { return entryNames(grant, entry, plugin) })
+	return loan
+}
+
+func addToLoan(loan abi.Loan, plugin abi.PluginInfo) abi.Loan {
+	p := plugin.Grant.Permissions
+	loan.Variables = union(loan.Variables, VariableNames(p))
+	if (&Principal{PluginInfo: plugin}).network().isEmpty() {
+		return loan
+	}
+	loan.LAN = union(loan.LAN, p.LAN)
+	loan.Net = union(loan.Net, p.Net)
+	// A secret's grant allows its host, unless a rule already does.
+	for _, name := range slices.Sorted(maps.Keys(p.Secrets)) {
+		loan.Net = union(loan.Net, networkOfLoan(loan).lacks(abi.Permissions{Net: []string{p.Secrets[name].Host}}).Net)
+	}
+	return loan
+}
+
+// IsBroad reports whether anyone can have a host that a net rule allows.
+func IsBroad(text string) bool {
+	rule, err := ParseRule(text, false)
+	return err == nil && rule.IsBroad()
+}
+
+// LooksPublic reports whether the host of a lan rule seems to be on the internet.
+func LooksPublic(text string) bool {
+	rule, err := ParseRule(text, true)
+	return err == nil && GuessReach(rule.target.Host) == Public
+}
+
+// MayBeLookAlike reports whether a rule's host has letters that are not ASCII, which can pass for others.
+func MayBeLookAlike(text string) bool {
+	rule, err := ParseRule(text, false)
+	return err == nil && strings.Contains("."+rule.target.Host, ".xn--")
+}
+
+// OtherHostOf returns another host that a secret is known to be for: by the grant of a
+// plugin outside the given package, or because it is a well-known key. It returns "" if there is none.
+func OtherHostOf(name string, secret abi.Secret, packageName string, plugins []abi.PluginInfo) string {
+	hosts := map[string][]string{
+		"OPENAI_API_KEY":        {"api.openai.com"},
+		"ANTHROPIC_API_KEY":     {"api.anthropic.com"},
+		"OPENROUTER_API_KEY":    {"openrouter.ai"},
+		"GITHUB_TOKEN":          {"*.github.com", "github.com", "*.githubusercontent.com"},
+		"GH_TOKEN":              {"*.github.com", "github.com", "*.githubusercontent.com"},
+		"NPM_TOKEN":             {"*.npmjs.org"},
+		"AWS_SECRET_ACCESS_KEY": {"*.amazonaws.com"},
+		"AWS_SESSION_TOKEN":     {"*.amazonaws.com"},
+	}[name]
+	for _, plugin := range plugins {
+		if other, isGranted := plugin.Grant.Permissions.Secrets[name]; isGranted && plugin.Package != packageName {
+			hosts = append(hosts, other.Host)
+		}
+	}
+	if len(hosts) == 0 || MatchesHost(hosts, "https://"+secret.Host) {
+		return ""
+	}
+	return AsDialled(hosts[0])
+}

@@ -1,0 +1,102 @@
+package core
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/netip"
+
+	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/policy"
+)
+
+// Options is all that an [Engine] knows. The zero value has no packages, no
+// variables and no cache on disk.
+type Options struct {
+	// Packages are searched in order: the first plugin of a name wins.
+	Packages []Package
+	Config   abi.Config
+	// Policies all hold, over every grant and limit.
+	Policies []abi.Policy
+	// LookupEnv finds a variable that Config does not set. Pass [os.LookupEnv]
+	// to use the environment; nil finds none.
+	LookupEnv func(name string) (string, bool)
+	// Audit is given a record of each call, request, use of a secret and denial,
+	// with a context derived from that of [Engine.Call], before Call returns.
+	// It may be called from many goroutines at once.
+	Audit func(context.Context, abi.Record)
+
+	// Pool holds compiled code and idle sandboxes, and may serve many engines.
+	// With nil, the engine has one of its own that keeps nothing on disk.
+	Pool *Pool
+	// Tenant keeps this engine's snapshots and sandboxes apart from those of
+	// other engines on the same Pool.
+	Tenant string
+
+	// Resolve and Dial replace the system's. Dial is given only an IP address
+	// and port that the guard has allowed.
+	Resolve func(ctx context.Context, host string) ([]netip.Addr, error)
+	Dial    func(ctx context.Context, network, address string) (net.Conn, error)
+}
+
+// A Package is a folder of code, and what it was granted.
+type Package struct {
+	// Name is what messages and hints call it: as a rule, the name of its folder.
+	Name string
+	// Dir is the real path of its folder. It is looked at again by each
+	// [Engine.Update], and not in between.
+	Dir string
+	// Open returns its files by slash-separated path, in place of Dir. It needs
+	// Hash, and is called to load the package, not for each call.
+	Open func(context.Context) (map[string][]byte, error)
+	// Hash pins its files: if they have another hash, it does not load.
+	Hash  string
+	Grant abi.Grant
+	// AskURL gives its ask plugin the URL in place of the content, unless its
+	// manifest says which it takes.
+	AskURL bool
+	// Hint words how to give it what it lacks, for the advice that follows a
+	// denial. The default is a grotto plugin grant command.
+	Hint func(missing abi.Permissions) string
+}
+
+// PoolOptions configure a [Pool].
+type PoolOptions struct {
+	// CacheDir is a folder for compiled code and snapshots, which must be private
+	// to the user. With none, or one that cannot be used, they are kept in memory.
+	CacheDir string
+	// MemoryMiB bounds the memory of all calls and sandboxes together, and half of it
+	// each tenant's. Idle sandboxes are evicted to keep to it, and then calls fail with
+	// [abi.CodeOverloaded]. Zero sets no bound.
+	MemoryMiB int
+	// CoresPerTenant bounds how many of one tenant's calls compute at length at
+	// one time. Zero sets no bound.
+	CoresPerTenant int
+	// Progress is told when slow work begins, such as compiling the JavaScript engine.
+	Progress func(activity string)
+}
+
+// check fails for options that are malformed.
+func (o Options) check() error {
+	if err := policy.CheckConfig(o.Config); err != nil {
+		return fmt.Errorf("the config: %w", err)
+	}
+	for _, ceiling := range o.Policies {
+		if err := policy.CheckPolicy(ceiling); err != nil {
+			return fmt.Errorf("a policy: %w", err)
+		}
+	}
+	for _, p := range o.Packages {
+		hasOneSource := (p.Open == nil) != (p.Dir == "")
+		if p.Name == "" || !hasOneSource || p.Open != nil && p.Hash == "" {
+			return abi.Errorf(abi.CodeInvalidInput, "package %q needs a Name, and either a Dir or else Open and a Hash", p.Name)
+		}
+		if policy.IsEmptyGrant(p.Grant) {
+			continue
+		}
+		if err := policy.CheckGrant(p.Grant); err != nil {
+			return fmt.Errorf("the grant of %s: %w", p.Name, err)
+		}
+	}
+	return nil
+}

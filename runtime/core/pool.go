@@ -1,0 +1,40 @@
+package core
+
+import (
+	_ "embed"
+	"maps"
+
+	"github.com/grotto-run/grotto/runtime/internal/catalog"
+	"github.com/grotto-run/grotto/runtime/internal/htmlfn"
+	"github.com/grotto-run/grotto/sandbox"
+)
+
+//go:embed contract.js
+var contract string
+
+// A Pool holds compiled code, snapshots and idle sandboxes. It is safe for concurrent use.
+type Pool struct {
+	machine  *sandbox.Machine
+	index    *catalog.Index
+	cacheDir string
+}
+
+// NewPool makes a pool. It does no work until it is first needed.
+func NewPool(options PoolOptions) *Pool {
+	funcs := guestFuncs()
+	maps.Copy(funcs, htmlfn.Funcs())
+	machine := sandbox.New(sandbox.Options{
+		Prelude: contract, Funcs: funcs, CacheDir: options.CacheDir, Progress: options.Progress,
+		MemoryBytes: int64(options.MemoryMiB) << 20, CoresPerTenant: options.CoresPerTenant,
+	})
+	return &Pool{machine: machine, cacheDir: options.CacheDir, index: catalog.NewIndex(options.CacheDir, machine)}
+}
+
+// Close frees the pool. Call it once the calls of all its engines have returned.
+func (p *Pool) Close() error {
+	p.machine.Close()
+	return nil
+}
+
+// MemoryInUse returns the bytes that count against [PoolOptions.MemoryMiB].
+func (p *Pool) MemoryInUse() int64 { return p.machine.MemoryInUse() }

@@ -1,0 +1,130 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/pack"
+	"github.com/grotto-run/grotto/internal/policy"
+)
+
+// A Source is where a package's files are, and what it was granted. The engine's Package describes the fields.
+type Source struct {
+	Name   string
+	Dir    string
+	Open   func(context.Context) (map[string][]byte, error)
+	Hash   string
+	Grant  abi.Grant
+	AskURL bool
+	Hint   func(missing abi.Permissions) string
+}
+
+// A Package is a source, and what loading it showed.
+type Package struct {
+	Source
+	options *Options
+	// earlier is the result from the catalog that this one replaced.
+	earlier *loadResult
+	result  atomic.Pointer[loadResult]
+	// isChecked is set once the result is known to hold for all of the package's files.
+	isChecked atomic.Bool
+}
+
+// A loadResult is what loading a package showed. It is not changed once it is shared.
+// Its JSON keys are short because every command reads the whole index.
+type loadResult struct {
+	// EntriesStamp and AllStamp identify the sizes and times of its entry files, and of all its files.
+	EntriesStamp string `json:"g,omitempty"`
+	AllStamp     string `json:"w,omitempty"`
+	// Conditions identifies all else that the load depended on.
+	Conditions string        `json:"t,omitempty"`
+	Hash       string        `json:"h,omitempty"`
+	Version    string        `json:"v,omitempty"`
+	Entries    []string      `json:"e,omitempty"`
+	Manifest   abi.Manifest  `json:"m,omitzero"`
+	Plugins    []Declaration `json:"p,omitempty"`
+	Problems   []problem     `json:"x,omitempty"`
+	// Ungranted holds the variables that it read with no grant, before it failed.
+	Ungranted []string `json:"l,omitempty"`
+}
+
+// A Declaration is a plugin that a package exports.
+type Declaration struct {
+	Name string   `json:"name"`
+	Kind abi.Kind `json:"type"`
+}
+
+// identity is what the package is known by from one catalog to the next.
+func (p *Package) identity() string { return cmp.Or(p.Dir, p.Hash) }
+
+// principal returns one of the package's plugins as the permission model sees it.
+func (p *Package) principal(plugin Declaration, hash string) *policy.Principal {
+	info := abi.PluginInfo{
+		Name:        plugin.Name,
+		Kind:        plugin.Kind,
+		Package:     p.Name,
+		Dir:         p.Dir,
+		Permissions: p.Grant.Permissions,
+		Grant:       p.Grant,
+	}
+	return &policy.Principal{PluginInfo: info, Hash: hash}
+}
+
+// conditions identifies what a load depends on beside the files: the variables
+// in sight, and for a load that fails the limits too.
+func (p *Package) conditions(loader *Loader, failed bool) string {
+	var conditions string
+	if len(p.Grant.Permissions.Env)+len(p.Grant.Permissions.Secrets) > 0 {
+		conditions, _ = loader.Session.Root(p.principal(Declaration{}, "")).EnvKey()
+	}
+	if failed {
+		conditions += fmt.Sprint(p.loadLimits(loader))
+	}
+	return conditions
+}
+
+func (p *Package) loadLimits(loader *Loader) abi.Limits {
+	return p.options.Guard.Model.Limits("", p.Grant.Limits, loader.Limits)
+}
+
+// recall returns what is remembered of the package, or nil if that may no longer hold.
+func (p *Package) recall(loader *Loader, freshness Freshness) *loadResult {
+	if freshness == Reload {
+		return nil
+	}
+	current := p.result.Load()
+	if current != nil && (freshness == CheckEntries || p.isChecked.Load()) {
+		return current
+	}
+	known := cmp.Or(current, p.earlier)
+	if known == nil && p.Dir != "" {
+		known = p.options.Index.get(p.Dir)
+	}
+	if known == nil || known.Conditions != p.conditions(loader, len(known.Plugins) == 0) {
+		return nil
+	}
+	if p.Hash != "" && known.Hash != p.Hash {
+		return nil
+	}
+	switch {
+	case p.Dir != "" && freshness == CheckEntries && len(known.Problems) == 0:
+		if known.EntriesStamp == "" || known.EntriesStamp != pack.Stamp(p.Dir, known.Entries) {
+			return nil
+		}
+	case p.Dir != "" && (known.AllStamp == "" || known.AllStamp != pack.StampAll(p.Dir)):
+		return nil
+	default:
+		p.isChecked.Store(true)
+	}
+	p.result.Store(known)
+	return known
+}
+
+// Description returns what the package's files say of it. Call it once it is in a [Registry].
+func (p *Package) Description() (version, hash string, manifest abi.Manifest) {
+	known := p.result.Load()
+	return known.Version, known.Hash, known.Manifest
+}

@@ -1,0 +1,169 @@
+package catalog
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/kind"
+	"github.com/grotto-run/grotto/internal/policy"
+)
+
+// A Plugin is one that can be called. It has either a Builtin or a Source.
+type Plugin struct {
+	*policy.Principal
+	Builtin *abi.Builtin
+	Source  *Package
+	known   *loadResult
+}
+
+func (p *Package) plugin(declared Declaration, known *loadResult) *Plugin {
+	return &Plugin{Principal: p.principal(declared, known.Hash), Source: p, known: known}
+}
+
+// TakesURL reports whether an ask plugin fetches the page for itself.
+func (p *Plugin) TakesURL() bool {
+	if p.Source == nil {
+		return false
+	}
+	input := p.known.Manifest.AskInput
+	return input == "url" || input == "" && p.Source.AskURL
+}
+
+// IsOffered reports whether an extractor is given the page at a URL.
+func (p *Plugin) IsOffered(url string) bool {
+	if p.Source == nil {
+		return true
+	}
+	hosts := policy.ExtractorMatch(p.Grant, p.known.Manifest)
+	return len(hosts) == 0 || policy.MatchesHost(hosts, url)
+}
+
+// A Registry is the plugins of a catalog, as they were last seen. It is not changed once it is shared.
+type Registry struct {
+	plugins []*Plugin
+	infos   []abi.PluginInfo
+	byName  map[Declaration]*Plugin
+	// skipped says, for each package, why plugins that it declares are not among them.
+	skipped map[*Package][]*abi.Error
+	// warnings say what is wrong with each package. They are given out once.
+	warnings []error
+	warned   sync.Once
+}
+
+// register lists the built-ins, and then the plugins of each package.
+func (c *Catalog) register() *Registry {
+	r := &Registry{byName: map[Declaration]*Plugin{}, skipped: map[*Package][]*abi.Error{}}
+	if c.options.Builtins != nil {
+		for _, builtin := range c.options.Builtins() {
+			r.add(c.builtinPlugin(builtin))
+		}
+	}
+	for _, p := range c.packages {
+		r.addPackage(p)
+	}
+	for _, job := range kind.Jobs() {
+		if p := r.find(abi.Kind(job), c.Configured(abi.Kind(job))); p != nil && string(p.Kind) == job {
+			p.Configured = true
+		}
+	}
+	for _, p := range r.plugins {
+		if p.Kind == abi.KindEngine {
+			p.Configured = slices.Contains(c.options.Config.Engines, p.Name)
+		}
+		r.infos = append(r.infos, p.PluginInfo)
+	}
+	return r
+}
+
+func (c *Catalog) builtinPlugin(builtin abi.Builtin) *Plugin {
+	info := abi.PluginInfo{Name: builtin.Name, Kind: builtin.Kind, IsBuiltin: true}
+	if builtin.Needs != nil {
+		info.Permissions = policy.BuiltinPermissions(builtin.Kind, builtin.Needs(c.options.Guard.Variable))
+		info.Grant.Permissions = info.Permissions
+	}
+	return &Plugin{Principal: &policy.Principal{PluginInfo: info}, Builtin: &builtin}
+}
+
+func (r *Registry) add(p *Plugin) {
+	r.plugins = append(r.plugins, p)
+	r.byName[Declaration{p.Name, p.Kind}] = p
+}
+
+func (r *Registry) addPackage(p *Package) {
+	known := p.result.Load()
+	for _, declared := range known.Plugins {
+		if refusal := r.whySkipped(p, declared); refusal != nil {
+			r.skipped[p] = append(r.skipped[p], refusal)
+		} else {
+			r.add(p.plugin(declared, known))
+		}
+	}
+	subject := "package"
+	if len(known.Plugins) == 0 {
+		subject = "skipped package"
+	}
+	for _, problem := range r.Problems(p) {
+		r.warnings = append(r.warnings, fmt.Errorf("%s %q: %w", subject, p.Name, problem))
+	}
+}
+
+// whySkipped returns the reason that a plugin of a package cannot be used, or nil if it can.
+func (r *Registry) whySkipped(p *Package, declared Declaration) *abi.Error {
+	const skipped = "its %s plugin %q is skipped: "
+	if !policy.IsApproved(p.Grant, declared.Name, declared.Kind) {
+		remedy := abi.Remedy{Kind: abi.RemedyApprovePlugins, Package: p.Name, Names: []string{declared.Name}}
+		return abi.Errorf(abi.CodePermissionDenied, skipped+"the package had no such plugin when it was granted",
+			declared.Kind, declared.Name).WithRemedies(remedy)
+	}
+	if winner := r.byName[declared]; winner != nil {
+		return abi.Errorf(abi.CodeInvalidPlugin, skipped+"%s has one of that name, and comes first",
+			declared.Kind, declared.Name, cmp.Or(winner.Package, "grotto"))
+	}
+	return nil
+}
+
+// Configured names the plugin that does a job when no other is asked for.
+func (c *Catalog) Configured(job abi.Kind) string {
+	return cmp.Or(c.options.Config.Plugins[job], c.options.Defaults[job])
+}
+
+// Infos describes every plugin, built-ins first. Callers must not change the list.
+func (r *Registry) Infos() []abi.PluginInfo { return r.infos }
+
+// Plugin returns the plugin of a name and a kind, or nil.
+func (r *Registry) Plugin(name string, of abi.Kind) *Plugin { return r.byName[Declaration{name, of}] }
+
+// Problems returns the reasons that a package, or part of it, was skipped.
+func (r *Registry) Problems(p *Package) []*abi.Error {
+	return append(p.loadProblems(), r.skipped[p]...)
+}
+
+// WarnOnce gives each package's problems to warn, the first time that it is called.
+func (r *Registry) WarnOnce(warn func(error)) {
+	r.warned.Do(func() {
+		for _, warning := range r.warnings {
+			warn(warning)
+		}
+	})
+}
+
+// find returns the plugin of a name, or else the one that fits in the package of that name.
+func (r *Registry) find(job abi.Kind, name string) *Plugin {
+	kinds := kind.ForJob(job)
+	for _, of := range kinds {
+		if p := r.Plugin(name, of); p != nil {
+			return p
+		}
+	}
+	for _, of := range kinds {
+		for _, p := range r.plugins {
+			if p.Source != nil && p.Package == name && p.Kind == of {
+				return p
+			}
+		}
+	}
+	return nil
+}

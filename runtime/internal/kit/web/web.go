@@ -1,0 +1,27 @@
+// Package web is the kit of the built-in plugins that search, fetch, parse and ask.
+package web
+
+import (
+	"context"
+	"time"
+
+	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/builtin"
+	"github.com/grotto-run/grotto/internal/content/page"
+	"github.com/grotto-run/grotto/internal/content/pdf"
+	"github.com/grotto-run/grotto/internal/kind"
+	"github.com/grotto-run/grotto/runtime/internal/kit"
+)
+
+// Kit returns it.
+func Kit() kit.Kit {
+	defaults := map[abi.Kind]string{}
+	for _, job := range kind.Jobs() {
+		defaults[abi.Kind(job)] = builtin.Default(abi.Kind(job))
+	}
+	return kit.Kit{Plugins: builtin.All, Defaults: defaults, Equip: equip, ReadExtracted: page.FromExtractor}
+}
+
+func equip(ctx context.Context, cacheDir string, spend func(time.Duration) error) context.Context {
+	return pdf.With(ctx, pdf.Settings{CacheDir: cacheDir, Spend: spend})
+}

@@ -1,0 +1,48 @@
+// Package runtime runs plugins that nobody has to trust: it is the engine behind
+// the grotto command, for Go programs to embed.
+//
+// Make an [Engine] with [New], giving it each [Package] and what that was
+// granted, and then use its Call method. A package can do nothing but compute
+// until its [abi.Grant] says otherwise, and nothing survives from one call to the next.
+//
+// This package is [core], where the types are described, with the built-in plugins
+// that search, fetch, parse and ask. A program that wants none of those imports core alone.
+//
+// A package's modules are bundled in a child process, which is this same program
+// entered from an init function. So other init functions may run in that child too.
+package runtime
+
+import (
+	"github.com/grotto-run/grotto/runtime/core"
+	"github.com/grotto-run/grotto/runtime/internal/kit/web"
+)
+
+type (
+	// An Engine runs the plugins of one user or tenant.
+	Engine = core.Engine
+	// Options is all that an [Engine] knows.
+	Options = core.Options
+	// A Package is a folder of code, and what it was granted.
+	Package = core.Package
+	// PackageInfo is what was found when a package was loaded.
+	PackageInfo = core.PackageInfo
+	// A Request asks for one call.
+	Request = core.Request
+	// A Result is what a call returned.
+	Result = core.Result
+	// A Message is a line of a plugin's console, or a warning.
+	Message = core.Message
+	// A Pool holds compiled code, snapshots and idle sandboxes, for any number of engines.
+	Pool = core.Pool
+	// PoolOptions configure a [Pool].
+	PoolOptions = core.PoolOptions
+)
+
+// New makes an engine that has the built-in plugins. It checks the options, and loads no package.
+func New(options Options) (*Engine, error) { return core.NewWithKit(options, web.Kit()) }
+
+// NewPool makes a pool. It does no work until it is first needed.
+func NewPool(options PoolOptions) *Pool { return core.NewPool(options) }
+
+// Discover lists the packages in each of dirs, as [core.Discover] does.
+func Discover(dirs ...string) (packages []Package, warnings []string) { return core.Discover(dirs...) }
