@@ -6,8 +6,9 @@ build: ## the program, as bin/grotto
 test: ## needs only Go
 	go test ./...
 
-eval: ## extraction quality and cost on the labelled pages
+eval: ## extraction on the labelled pages, and ask on the judged questions
 	go run ./internal/tools/eval
+	go run ./internal/tools/askeval
 
 compat: .ci/npm/node_modules ## npm libraries in the sandbox, against Node
 	GROTTO_CI=1 go test -count=1 -v ./internal/tools/compat

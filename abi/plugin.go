@@ -32,6 +32,8 @@ type Input struct {
 	URL string
 	// Content is HTML for a parse or extractor call, and Markdown for an ask call.
 	Content string
+	// Anchors are those of the [Page] that an ask call's Content came from. Only built-ins are given them.
+	Anchors []Anchor
 	// File is a document to parse or ask about, in place of Content.
 	File *File
 	// Search narrows a search or engine call.

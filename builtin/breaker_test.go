@@ -55,6 +55,26 @@ func TestCallersFaultsTripNoBreaker(t *testing.T) {
 	}
 }
 
+func TestPackageTripsNoBreaker(t *testing.T) {
+	t.Parallel()
+	r := withPlugins(t)
+	r.options.Config.Engines = []string{"searxng"}
+	r.answer(answer{body: noResults})
+	// This engine needs no grant, so a package that has none can reach it, and choose a query that it fails on.
+	r.addEngine("fussy", `if (query === "failing") throw new Error("no"); `+returning("https://a.test/ x"))
+	r.addPackage("meddler", `export const SilbylPlugin = { name: "meddler", type: "ask", async fn(page, query, context) {
+		return context.configuredPlugins.search.fn(query, context).then(() => "found", (error) => "failed: " + error.message)
+	} }`)
+	for range tripping {
+		testenv.Holds(t, r.mustCall("meddler", abi.Input{Content: "page", Query: "failing"}).Text, "failed: ", "fussy")
+	}
+	report := r.mustCall(meta, abi.Input{Query: "q"}).Search
+	testenv.Equal(t, len(report.Telemetry), 2)
+	for _, engine := range report.Telemetry {
+		testenv.Equal(t, engine.Name+" "+engine.Outcome, engine.Name+" ok")
+	}
+}
+
 func TestArXivIsNotAskedAgainAtOnce(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

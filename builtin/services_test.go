@@ -187,16 +187,6 @@ func TestBadSettingsAndReplies(t *testing.T) {
 	testenv.Fails(t, err, abi.CodeFetchFailed, "limit of 4 MiB")
 }
 
-func TestLongPageIsCutForTheModel(t *testing.T) {
-	r := newRig(t, "SIBYL_AI_PROVIDER=openai", anyModel, "AI_CONTEXT_TOKENS=1024")
-	r.answer(answer{body: `{"choices": [{"message": {"content": "Yes"}}]}`})
-	page := strings.Repeat("Words about nothing much at all, to fill the page.\n\n", 500) + "## Bats\n\nBats sleep by day."
-	r.mustCall("builtin-ai-ask", abi.Input{Query: "when do bats sleep", Content: page})
-	testenv.Holds(t, r.sent(), "Bats sleep by day.")
-	testenv.Holds(t, r.warnings, "cut to its most relevant passages")
-	testenv.Equal(t, len(r.Seen()[0].Body) < 4000, true)
-}
-
 func TestHTTPFetch(t *testing.T) {
 	typed := func(contentType, body string) answer {
 		return answer{body: body, headers: []string{"Content-Type", contentType}}

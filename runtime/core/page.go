@@ -13,18 +13,23 @@ import (
 func (v *invocation) preparePage(ctx context.Context, in abi.Input) (abi.Input, error) {
 	p, defaults := v.plugin, v.call.engine.kit.Defaults
 	in.URL = v.pageURL
+	var read abi.Output
 	var err error
 	switch {
 	case in.File != nil && p.Name != defaults[abi.KindParse]:
-		in.Content, err = v.readFile(ctx, in)
-		in.File = nil
+		read, err = v.readFile(ctx, in)
+		in.Content, in.File = read.Text, nil
 	case kind.Of(p.Kind).Takes(kind.ContentOrURL) && in.Content == "" && !p.TakesURL():
-		in.Content, err = v.readPage(ctx, in.URL)
+		read, err = v.readPage(ctx, in.URL)
+		in.Content = read.Text
 	case p.IsBuiltin && p.Kind == abi.KindFetch && p.Name != defaults[abi.KindFetch]:
 		err = v.scope.HandOver(ctx, in.URL)
 	}
 	if err != nil {
 		return in, err
+	}
+	if read.Page != nil {
+		in.Anchors = read.Page.Anchors
 	}
 	// This comes last, since fetching the page shows whether it is private.
 	return in, v.scope.Admit(ctx)
@@ -40,30 +45,29 @@ func (v *invocation) callForCaller(ctx context.Context, job abi.Kind, name strin
 }
 
 // readFile has the built-in parser turn a file into text. HTML stays HTML for a plugin that takes it.
-func (v *invocation) readFile(ctx context.Context, in abi.Input) (string, error) {
+func (v *invocation) readFile(ctx context.Context, in abi.Input) (abi.Output, error) {
 	parser := v.call.engine.kit.Defaults[abi.KindParse]
 	if parser == "" {
-		return "", abi.Errorf(abi.CodeInvalidInput, "this engine has no built-in parser to read a file").
+		return abi.Output{}, abi.Errorf(abi.CodeInvalidInput, "this engine has no built-in parser to read a file").
 			WithHint("give the text as Content")
 	}
 	reading := abi.Input{URL: in.URL, File: in.File, Read: in.Read}
 	if kind.Of(v.plugin.Kind).Takes(kind.HTML) {
 		reading.Format = abi.FormatHTML
 	}
-	read, err := v.callForCaller(ctx, abi.KindParse, parser, reading)
-	return read.Text, err
+	return v.callForCaller(ctx, abi.KindParse, parser, reading)
 }
 
 // readPage fetches a page as Markdown.
-func (v *invocation) readPage(ctx context.Context, url string) (string, error) {
+func (v *invocation) readPage(ctx context.Context, url string) (abi.Output, error) {
 	page, err := v.callForCaller(ctx, abi.KindFetch, "", abi.Input{URL: url})
 	if err == nil && page.Page == nil && startsLikeHTML(page.Text) {
 		page, err = v.callForCaller(ctx, abi.KindParse, "", abi.Input{URL: url, Content: page.Text})
 	}
 	if err == nil && strings.TrimSpace(page.Text) == "" {
-		return "", abi.Errorf(abi.CodeFetchFailed, "the page has no text to ask about")
+		return abi.Output{}, abi.Errorf(abi.CodeFetchFailed, "the page has no text to ask about")
 	}
-	return page.Text, err
+	return page, err
 }
 
 func startsLikeHTML(text string) bool {

@@ -3,20 +3,14 @@ package ask
 
 import (
 	"context"
-	"slices"
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/builtin/internal/service"
+	"github.com/grotto-run/grotto/internal/content/passage"
 )
 
 // Default names the ask plugin that needs no model.
 const Default = "builtin-extractive-ask"
-
-const (
-	maxQuoted = 3
-	// minShareOfBest drops passages that match far less well than the best.
-	minShareOfBest = 0.5
-)
 
 // Plugins returns the ask plugins.
 func Plugins() []abi.Builtin {
@@ -28,13 +22,13 @@ func Plugins() []abi.Builtin {
 
 // quote answers with the page's best passages.
 func quote(ctx context.Context, _ abi.Host, in abi.Input) (abi.Output, error) {
-	passages, err := rankPassages(ctx, in.Content, in.Query)
+	answer, err := passage.Find(ctx, pagesOf(in), in.Query, passage.Options{})
 	if err != nil {
 		return abi.Output{}, err
-	} else if len(passages) == 0 || passages[0].score == 0 {
-		return abi.Output{Text: "No passage of the page matches the question."}, nil
 	}
-	least := minShareOfBest * passages[0].score
-	best := slices.DeleteFunc(passages[:min(len(passages), maxQuoted)], func(p passage) bool { return p.score < least })
-	return abi.Output{Text: join(best, "> ")}, nil
+	return abi.Output{Text: answer.Markdown()}, nil
+}
+
+func pagesOf(in abi.Input) []passage.Page {
+	return []passage.Page{{URL: in.URL, Markdown: in.Content, Anchors: in.Anchors}}
 }

@@ -3,19 +3,17 @@ package rank
 
 import (
 	"iter"
-	"maps"
 	"math"
 	"slices"
 )
 
-// The usual parameters of BM25.
-const (
-	saturation   = 1.2
-	lengthEffect = 0.75
-)
+// bm25 holds the parameters that are known as k1 and b.
+type bm25 struct{ saturation, lengthEffect float64 }
 
-// maxQueryTerms bounds the work for each document.
-const maxQueryTerms = 64
+var usualBM25 = bm25{saturation: 1.2, lengthEffect: 0.75}
+
+// passageBM25 gives less for saying a word again, since a passage need hold an answer only once.
+var passageBM25 = bm25{saturation: 0.9, lengthEffect: 0.75}
 
 // A Field is part of a document, and how many times over its words count.
 type Field struct {
@@ -27,43 +25,48 @@ type Field struct {
 // common. language is a BCP 47 tag that picks the stemmer; the default is English.
 func Scores(query string, documents iter.Seq[[]Field], language string) []float64 {
 	a := newAnalyser(language)
-	wanted := map[string]bool{}
-	// Common words count only in a query that has no others.
-	for _, commonToo := range []bool{false, true} {
-		if len(wanted) == 0 {
-			a.terms(query, func(term string, isCommon bool) {
-				if (commonToo || !isCommon) && len(wanted) < maxQueryTerms {
-					wanted[term] = true
-				}
-			})
-		}
+	var wanted []string
+	for _, word := range a.queryWords(query) {
+		wanted = append(wanted, a.stemOf(word))
 	}
-	var counts []map[string]float64
+	// Each document has a count for each wanted term.
+	var counts [][]float64
 	var lengths []float64
-	holding, total := map[string]float64{}, 0.0
+	holders, totalLength := make([]float64, len(wanted)), 0.0
 	for fields := range documents {
-		i := len(counts)
-		counts, lengths = append(counts, map[string]float64{}), append(lengths, 0)
+		count, length := make([]float64, len(wanted)), 0.0
 		for _, field := range fields {
-			a.terms(field.Text, func(term string, _ bool) {
-				if lengths[i] += field.Weight; wanted[term] {
-					counts[i][term] += field.Weight
+			eachWord(field.Text, func(word string) {
+				length += field.Weight
+				if i := slices.Index(wanted, a.stemOf(word)); i >= 0 {
+					count[i] += field.Weight
 				}
 			})
 		}
-		for term := range counts[i] {
-			holding[term]++
+		for i := range wanted {
+			if count[i] > 0 {
+				holders[i]++
+			}
 		}
-		total += lengths[i]
+		counts, lengths = append(counts, count), append(lengths, length)
+		totalLength += length
 	}
-	size, scores := float64(len(counts)), make([]float64, len(counts))
-	for i := range counts {
-		// The order of a sum changes its last digit, and so could change a tie.
-		for _, term := range slices.Sorted(maps.Keys(counts[i])) {
-			rarity := math.Log(1 + (size-holding[term]+0.5)/(holding[term]+0.5))
-			count := counts[i][term]
-			scores[i] += rarity * count * (saturation + 1) / (count + saturation*(1-lengthEffect+lengthEffect*lengths[i]*size/total))
+	size := float64(len(counts))
+	scores := make([]float64, len(counts))
+	for d := range counts {
+		for i, count := range counts[d] {
+			if count > 0 {
+				scores[d] += rarity(holders[i], size) * usualBM25.frequency(count, lengths[d]*size/totalLength)
+			}
 		}
 	}
 	return scores
+}
+
+// rarity is the weight of a term that so many of all the documents hold.
+func rarity(holders, all float64) float64 { return math.Log(1 + (all-holders+0.5)/(holders+0.5)) }
+
+// frequency is what a term's count is worth, in a document whose length is relative to the average.
+func (p bm25) frequency(count, length float64) float64 {
+	return count * (p.saturation + 1) / (count + p.saturation*(1-p.lengthEffect+p.lengthEffect*length))
 }

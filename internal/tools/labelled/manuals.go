@@ -32,19 +32,26 @@ var Manuals = []Manual{
 // minManualBytes is the size of the smallest page that is scored.
 const minManualBytes = 15 << 10
 
-// Read returns up to count pages, evenly spread over the manual, but no indexes or listings of source.
-// It gets the package with apt-get the first time, into the folder in GROTTO_TEST_MANUALS or a temporary one.
-func (m Manual) Read(count int) ([]Page, error) {
+// Dir returns the folder that holds the package's files. It gets the package with apt-get
+// the first time, into the folder in GROTTO_TEST_MANUALS or a temporary one.
+func (m Manual) Dir() (string, error) {
 	dir := filepath.Join(cmp.Or(os.Getenv("GROTTO_TEST_MANUALS"), filepath.Join(testenv.CacheDir(), "manuals")), m.Package)
 	if _, err := os.Stat(dir); err != nil {
-		if err := m.unpack(dir); err != nil {
-			return nil, err
-		}
+		return dir, m.unpack(dir)
+	}
+	return dir, nil
+}
+
+// Read returns up to count pages, evenly spread over the manual, but no indexes or listings of source.
+func (m Manual) Read(count int) ([]Page, error) {
+	dir, err := m.Dir()
+	if err != nil {
+		return nil, err
 	}
 	isListing := regexp.MustCompile(`index[^/]*\.html$|/(_modules|index-files|class-use)/|/all[^/]*\.html$|` +
 		`(-tree|-use|/contents)\.html$`)
 	var paths []string
-	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+	err = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() || filepath.Ext(path) != ".html" {
 			return err
 		}
