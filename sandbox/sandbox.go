@@ -68,7 +68,8 @@ type Machine struct {
 	version func() string
 	disk    *diskcache.Cache
 	cores   *cores.Scheduler
-	inUse   atomic.Int64
+	// inUse is bytes of memory, and working counts the calls of Work.
+	inUse, working atomic.Int64
 
 	// base is the image from which every program loads, once it has been read or made.
 	// Whoever does that holds the one token of makingBase.

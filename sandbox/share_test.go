@@ -143,6 +143,18 @@ func TestIdleGuestsAreBoundedAndShared(t *testing.T) {
 	testenv.Equal(t, m.idleGuests.byTenant[m.tenants["quiet"]], quietBytes)
 }
 
+func TestThreadsAreBounded(t *testing.T) {
+	m := withMemory(t, 64)
+	// Others have taken all but a few of the places.
+	m.working.Add(maxWork - 2*lightRuns)
+	for range 2 * lightRuns {
+		mustHold(t, m, "heavy", 0)
+	}
+	nothing := func(context.Context) error { return nil }
+	testenv.Fails(t, m.Work(t.Context(), "heavy", new(Budget), nothing), abi.CodeOverloaded, "too many plugins")
+	testenv.OK(t, m.Work(t.Context(), "light", new(Budget), nothing))
+}
+
 func TestWaitingIsNotCharged(t *testing.T) {
 	snapshot := open(t, shared(), `await new Promise((done) => setTimeout(done, 500)); return ""`)
 	ctx, tally := cputime.WithTally(t.Context())
