@@ -25,6 +25,16 @@ type Budget struct {
 // Spent returns the CPU time charged so far.
 func (b *Budget) Spent() time.Duration { return time.Duration(b.spent.Load()) }
 
+// Left returns the CPU time that is left in this budget and all above it, or false if none has a limit.
+func (b *Budget) Left() (left time.Duration, isLimited bool) {
+	for ; b != nil; b = b.Parent {
+		if own := b.CPU - b.Spent(); b.CPU > 0 && (!isLimited || own < left) {
+			left, isLimited = own, true
+		}
+	}
+	return left, isLimited
+}
+
 // Spend charges CPU time, and fails if that exhausts this budget or one above it.
 func (b *Budget) Spend(cpu time.Duration) (err error) {
 	for ; b != nil; b = b.Parent {

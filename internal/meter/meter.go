@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 )
 
 // A Meter charges the host's time and memory to one call.
@@ -29,6 +30,14 @@ type Worker interface {
 	Meter
 	// Compute runs work, which waits for nothing, in its tenant's share of the cores.
 	Compute(work func() error) error
+}
+
+// A CPUBudget pays for the CPU time of a call's other processes, which its own clock does not see.
+type CPUBudget interface {
+	// Left returns how much may still be spent, or false if there is no limit.
+	Left() (left time.Duration, isLimited bool)
+	// Spend charges CPU time, and fails if that was more than was left.
+	Spend(cpu time.Duration) error
 }
 
 // ErrMissing is the error of all work whose context has no meter.

@@ -18,7 +18,7 @@ func (v *invocation) runBuiltin(ctx context.Context, in abi.Input) (out abi.Outp
 		own.MemoryBytes = 0
 	}
 	if engine := v.call.engine; engine.kit.Equip != nil {
-		ctx = engine.kit.Equip(ctx, engine.pool.cacheDir, own.Spend)
+		ctx = engine.kit.Equip(ctx, engine.pool.cacheDir, own)
 	}
 	err = v.work(ctx, own, func(ctx context.Context) (err error) {
 		out, err = v.plugin.Builtin.Run(ctx, builtinHost{v}, in)

@@ -129,7 +129,7 @@ func (v *invocation) work(ctx context.Context, budget *sandbox.Budget, run func(
 
 // plugins lists every plugin. Callers must not change the list.
 func (v *invocation) plugins() []abi.PluginInfo {
-	registry, err := v.call.registry(catalog.CheckEntries)
+	registry, err := v.call.registry(catalog.Presume)
 	if err != nil {
 		return nil
 	}
@@ -138,7 +138,7 @@ func (v *invocation) plugins() []abi.PluginInfo {
 
 // callPlugin runs another plugin for this one.
 func (v *invocation) callPlugin(ctx context.Context, callee abi.PluginInfo, in abi.Input) (abi.Output, error) {
-	registry, err := v.call.registry(catalog.CheckEntries)
+	registry, err := v.call.registry(catalog.Presume)
 	if err != nil {
 		return abi.Output{}, err
 	}

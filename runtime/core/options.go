@@ -52,6 +52,9 @@ type Package struct {
 	// Hash pins its files: if they have another hash, it does not load.
 	Hash  string
 	Grant abi.Grant
+	// Expected, if it is not nil, names the plugins that it is known to declare. Then a call
+	// of another package's plugin need not load it. It needs Hash, and grants nothing.
+	Expected []abi.PluginInfo
 	// AskURL gives its ask plugin the URL in place of the content, unless its
 	// manifest says which it takes.
 	AskURL bool

@@ -38,3 +38,6 @@ func (p *Pool) Close() error {
 
 // MemoryInUse returns the bytes that count against [PoolOptions.MemoryMiB].
 func (p *Pool) MemoryInUse() int64 { return p.machine.MemoryInUse() }
+
+// RetainTenants deletes what is cached for each named tenant that is not in the list, from memory and from the disk.
+func (p *Pool) RetainTenants(names []string) { p.machine.RetainTenants(names) }

@@ -3,8 +3,12 @@ package core
 import (
 	"compress/gzip"
 	"context"
+	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -97,4 +101,44 @@ func TestChildProcessesKeepToTheirTenantsShare(t *testing.T) {
 		engine.children <- struct{}{}
 	}
 	w.waitsInVain(engine, Request{Plugin: "p", Input: abi.Input{Query: "q"}})
+}
+
+func TestAPDFIsStoppedAtTheCPULimit(t *testing.T) {
+	trial, err := os.ReadFile(filepath.Join(testenv.Root(), "internal/content/pdf/trial.pdf"))
+	testenv.OK(t, err)
+	request := Request{Kind: abi.KindParse, Input: abi.Input{File: &abi.File{Data: trial}}, Limits: abi.Limits{CPUMs: 1}}
+	request.Limits.TimeoutMs = 600_000 // The reader may have to be compiled.
+	_, err = newWorld(t).call(request)
+	testenv.Fails(t, err, abi.CodeCPULimit, "1ms")
+}
+
+func TestACallLoadsOnlyTheExpectedPackagesThatItUses(t *testing.T) {
+	w := newWorld(t)
+	var opened sync.Map
+	for name, body := range map[string]string{
+		"caller": `return context.getPlugin("callee").fn(input)`, "callee": `return "called"`, "unused": `return ""`,
+	} {
+		p := w.plugin(name, abi.KindSearch, "", body)
+		p.Expected = []abi.PluginInfo{{Name: name, Kind: abi.KindSearch}, {Name: name + "-gone", Kind: abi.KindSearch}}
+		open := p.Open
+		p.Open = func(ctx context.Context) (map[string][]byte, error) {
+			opened.Store(name, true)
+			return open(ctx)
+		}
+	}
+	engine := w.engine()
+	for range 2 {
+		result, err := engine.Call(t.Context(), Request{Plugin: "caller", Input: abi.Input{Query: "q"}})
+		testenv.OK(t, err)
+		testenv.Equal(t, result.Text, "called")
+		testenv.OK(t, engine.Update(w.Options))
+	}
+	_, wasOpened := opened.Load("unused")
+	testenv.Equal(t, wasOpened, false)
+
+	// What was expected gives way to what the packages do declare.
+	plugins, err := engine.Plugins(t.Context())
+	testenv.OK(t, err)
+	testenv.Holds(t, fmt.Sprint(plugins), "unused")
+	testenv.Lacks(t, fmt.Sprint(plugins), "-gone")
 }

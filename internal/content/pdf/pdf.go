@@ -15,14 +15,13 @@ import (
 	"context"
 	_ "embed"
 	"errors"
-	"runtime"
 	"strings"
 	"time"
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/base/child"
-	"github.com/grotto-run/grotto/internal/base/cputime"
 	"github.com/grotto-run/grotto/internal/base/userfile"
+	"github.com/grotto-run/grotto/internal/meter"
 )
 
 const (
@@ -51,10 +50,6 @@ type response struct {
 	// Code is empty unless the reading failed.
 	Code          abi.Code
 	Message, Hint string
-	// WasCached is unset if the child had to compile PDFium. That is no cost of the file, so then only Reading,
-	// the CPU time of the rest, is charged.
-	WasCached bool
-	Reading   time.Duration
 }
 
 var job child.Job[request, response]
@@ -65,8 +60,8 @@ func init() { job = child.Define("pdf", serve) }
 type Settings struct {
 	// CacheDir keeps PDFium compiled, which saves seconds each time.
 	CacheDir string
-	// Spend, if set, is told of the CPU time that a PDF took.
-	Spend func(time.Duration) error
+	// Budget, if set, pays for the reader's CPU time. The reader is stopped when that is spent.
+	Budget meter.CPUBudget
 }
 
 type settingsKey struct{}
@@ -85,13 +80,17 @@ func Read(ctx context.Context, file []byte, pages string) (Document, error) {
 	settings, _ := ctx.Value(settingsKey{}).(Settings)
 	work := request{File: file, Pages: ranges, CacheDir: userfile.Cache(settings.CacheDir, "pdfium")}
 	late := abi.Errorf(abi.CodeTimeout, "reading the PDF took more than %v", maxTime).WithHint(fewerPagesHint)
-	reply, cpu, err := job.Run(ctx, work, maxTime, late)
-	if err == nil && settings.Spend != nil {
-		if !reply.WasCached {
-			cpu = reply.Reading
+	if settings.Budget != nil {
+		if left, isLimited := settings.Budget.Left(); isLimited {
+			ctx = child.WithCPULimit(ctx, left, abi.Errorf(abi.CodeCPULimit, "reading the PDF took too much CPU time"))
 		}
-		if err := settings.Spend(cpu); err != nil {
-			return Document{}, abi.AsError(err).WithRemedies(abi.Remedy{Kind: abi.RemedyText, Names: []string{fewerPagesHint}})
+	}
+	reply, cpu, err := job.Run(ctx, work, maxTime, late)
+	if settings.Budget != nil {
+		// A reading that fails is charged too.
+		if spent := settings.Budget.Spend(cpu); spent != nil && ctx.Err() == nil {
+			remedy := abi.Remedy{Kind: abi.RemedyText, Names: []string{fewerPagesHint}}
+			return Document{}, abi.AsError(spent).WithRemedies(remedy)
 		}
 	}
 	switch {
@@ -121,9 +120,10 @@ func Try(ctx context.Context) error {
 
 // serve runs in the child, whose exit frees everything.
 func serve(work request) (reply response) {
-	lib, wasCached, err := start(work.CacheDir)
-	runtime.LockOSThread()
-	before := cputime.Thread()
+	var lib *library
+	var err error
+	// Compiling PDFium is no cost of the file.
+	child.Exempt(func() { lib, _, err = start(work.CacheDir) })
 	if err != nil {
 		err = abi.Errorf(abi.CodeInternal, "the PDF reader cannot start: %s", firstLine(err))
 	} else {
@@ -133,7 +133,6 @@ func serve(work request) (reply response) {
 		failure := abi.AsError(err)
 		reply = response{Code: failure.Code, Message: failure.Message, Hint: failure.Hint}
 	}
-	reply.WasCached, reply.Reading = wasCached, cputime.Thread()-before
 	return reply
 }
 

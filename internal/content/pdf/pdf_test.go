@@ -227,16 +227,23 @@ func TestDamagedCacheIsMended(t *testing.T) {
 		testenv.OK(t, os.WriteFile(path, code, 0o600))
 	}
 
-	var charged time.Duration
+	var budget testBudget
 	began := time.Now()
-	testenv.OK(t, Try(With(t.Context(), Settings{CacheDir: dir, Spend: func(cpu time.Duration) error {
-		charged = cpu
-		return nil
-	}})))
-	if charged > time.Since(began)/2 {
+	testenv.OK(t, Try(With(t.Context(), Settings{CacheDir: dir, Budget: &budget})))
+	if charged := budget.spent; charged > time.Since(began)/2 {
 		t.Errorf("the file was charged %v, which includes compiling the reader", charged)
 	}
 	_, wasCached, err := start(filepath.Join(dir, "pdfium"))
 	testenv.OK(t, err)
 	testenv.Equal(t, wasCached, true)
+}
+
+// A testBudget has no limit, and adds up what is spent.
+type testBudget struct{ spent time.Duration }
+
+func (*testBudget) Left() (time.Duration, bool) { return 0, false }
+
+func (b *testBudget) Spend(cpu time.Duration) error {
+	b.spent += cpu
+	return nil
 }

@@ -55,8 +55,11 @@ type Freshness int
 
 // The degrees of freshness.
 const (
+	// Presume is CheckEntries, but does not load a package whose plugins are expected. It suits a
+	// list of names, from which a plugin is then checked before it runs.
+	Presume Freshness = iota
 	// CheckEntries looks at the entry files of a package that loaded, and at all files of one that did not.
-	CheckEntries Freshness = iota
+	CheckEntries
 	// CheckAllFiles looks at every file's size and time.
 	CheckAllFiles
 	// Reload trusts nothing that is remembered.
@@ -69,7 +72,7 @@ func New(options Options, earlier *Catalog) *Catalog {
 	known := map[string]*loadResult{}
 	if earlier != nil {
 		for _, p := range earlier.packages {
-			known[p.identity()] = p.result.Load()
+			known[p.identity()] = p.loaded()
 		}
 	}
 	for _, source := range options.Sources {
@@ -98,7 +101,8 @@ func (c *Catalog) LastRegistry() *Registry { return c.registry.Load() }
 
 // Registry returns the plugins that there are, once the given packages, or else all, are fresh enough.
 func (c *Catalog) Registry(ctx context.Context, loader *Loader, freshness Freshness, only ...*Package) (*Registry, error) {
-	if last := c.registry.Load(); last != nil && freshness == CheckEntries {
+	last := c.registry.Load()
+	if last != nil && (freshness == Presume || freshness == CheckEntries && !last.hasPresumed) {
 		return last, nil
 	}
 	select {
@@ -132,7 +136,10 @@ func refresh(ctx context.Context, loader *Loader, freshness Freshness, packages 
 	loads.SetLimit(max(2, goruntime.GOMAXPROCS(0)))
 	for _, p := range packages {
 		before := p.result.Load()
-		remembered := p.recall(loader, freshness)
+		remembered := p.recall(loader, max(freshness, CheckEntries))
+		if remembered == nil && freshness == Presume {
+			remembered = p.presume()
+		}
 		if remembered == nil {
 			loads.Go(func() error { return p.load(ctx, loader) })
 		}

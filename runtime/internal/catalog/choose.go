@@ -15,7 +15,7 @@ import (
 
 // Choose returns the plugin for a job: the one that is named, or one that matches the URL, or else the configured one.
 func (c *Catalog) Choose(ctx context.Context, loader *Loader, job abi.Kind, name, url string) (*Plugin, error) {
-	registry, err := c.Registry(ctx, loader, CheckEntries)
+	registry, err := c.Registry(ctx, loader, Presume)
 	if err != nil {
 		return nil, err
 	}

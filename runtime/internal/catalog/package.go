@@ -13,13 +13,14 @@ import (
 
 // A Source is where a package's files are, and what it was granted. The engine's Package describes the fields.
 type Source struct {
-	Name   string
-	Dir    string
-	Open   func(context.Context) (map[string][]byte, error)
-	Hash   string
-	Grant  abi.Grant
-	AskURL bool
-	Hint   func(missing abi.Permissions) string
+	Name     string
+	Dir      string
+	Open     func(context.Context) (map[string][]byte, error)
+	Hash     string
+	Grant    abi.Grant
+	Expected []abi.PluginInfo
+	AskURL   bool
+	Hint     func(missing abi.Permissions) string
 }
 
 // A Package is a source, and what loading it showed.
@@ -49,6 +50,8 @@ type loadResult struct {
 	Problems   []problem     `json:"x,omitempty"`
 	// Ungranted holds the variables that it read with no grant, before it failed.
 	Ungranted []string `json:"l,omitempty"`
+	// isPresumed says that the package was not loaded, and that Plugins are only those expected.
+	isPresumed bool
 }
 
 // A Declaration is a plugin that a package exports.
@@ -90,12 +93,33 @@ func (p *Package) loadLimits(loader *Loader) abi.Limits {
 	return p.options.Guard.Model.Limits("", p.Grant.Limits, loader.Limits)
 }
 
+// presume returns a result that stands in for loading the package, or nil if nothing is expected of it.
+func (p *Package) presume() *loadResult {
+	if p.Expected == nil || p.Hash == "" {
+		return nil
+	}
+	presumed := &loadResult{Hash: p.Hash, isPresumed: true}
+	for _, plugin := range p.Expected {
+		presumed.Plugins = append(presumed.Plugins, Declaration{Name: plugin.Name, Kind: plugin.Kind})
+	}
+	p.result.Store(presumed)
+	return presumed
+}
+
+// loaded returns what loading the package showed, or nil if it has not been loaded.
+func (p *Package) loaded() *loadResult {
+	if known := p.result.Load(); known != nil && !known.isPresumed {
+		return known
+	}
+	return nil
+}
+
 // recall returns what is remembered of the package, or nil if that may no longer hold.
 func (p *Package) recall(loader *Loader, freshness Freshness) *loadResult {
 	if freshness == Reload {
 		return nil
 	}
-	current := p.result.Load()
+	current := p.loaded()
 	if current != nil && (freshness == CheckEntries || p.isChecked.Load()) {
 		return current
 	}

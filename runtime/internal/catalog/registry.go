@@ -51,6 +51,8 @@ type Registry struct {
 	// warnings say what is wrong with each package. They are given out once.
 	warnings []error
 	warned   sync.Once
+	// hasPresumed says that some package has not been loaded.
+	hasPresumed bool
 }
 
 // register lists the built-ins, and then the plugins of each package.
@@ -94,6 +96,7 @@ func (r *Registry) add(p *Plugin) {
 
 func (r *Registry) addPackage(p *Package) {
 	known := p.result.Load()
+	r.hasPresumed = r.hasPresumed || known.isPresumed
 	for _, declared := range known.Plugins {
 		if refusal := r.whySkipped(p, declared); refusal != nil {
 			r.skipped[p] = append(r.skipped[p], refusal)

@@ -3,13 +3,13 @@ package web
 
 import (
 	"context"
-	"time"
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/builtin"
 	"github.com/grotto-run/grotto/internal/content/page"
 	"github.com/grotto-run/grotto/internal/content/pdf"
 	"github.com/grotto-run/grotto/internal/kind"
+	"github.com/grotto-run/grotto/internal/meter"
 	"github.com/grotto-run/grotto/runtime/internal/kit"
 )
 
@@ -22,6 +22,6 @@ func Kit() kit.Kit {
 	return kit.Kit{Plugins: builtin.All, Defaults: defaults, Equip: equip, ReadExtracted: page.FromExtractor}
 }
 
-func equip(ctx context.Context, cacheDir string, spend func(time.Duration) error) context.Context {
-	return pdf.With(ctx, pdf.Settings{CacheDir: cacheDir, Spend: spend})
+func equip(ctx context.Context, cacheDir string, budget meter.CPUBudget) context.Context {
+	return pdf.With(ctx, pdf.Settings{CacheDir: cacheDir, Budget: budget})
 }
