@@ -8,10 +8,13 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -39,7 +42,8 @@ type Home struct {
 	UserDir string
 }
 
-// Open finds the home, and makes it if need be.
+// Open finds the home, and makes it if need be. A home that cannot be written to
+// serves every command but those that change it.
 func Open() (*Home, error) {
 	h := &Home{Dir: os.Getenv("GROTTO_HOME"), CacheDir: os.Getenv("GROTTO_CACHE_DIR")}
 	var err error
@@ -49,16 +53,31 @@ func Open() (*Home, error) {
 	if caches, err := os.UserCacheDir(); err == nil {
 		h.CacheDir = cmp.Or(h.CacheDir, filepath.Join(caches, "grotto"))
 	}
-	if h.Dir, err = filepath.Abs(cmp.Or(h.expand(h.Dir), filepath.Join(h.UserDir, ".grotto"))); err == nil {
-		err = os.MkdirAll(filepath.Join(h.Dir, "plugins"), 0o700)
+	h.Dir, err = filepath.Abs(cmp.Or(h.expand(h.Dir), filepath.Join(h.UserDir, ".grotto")))
+	if err != nil {
+		return nil, unwritable("made", err)
+	}
+	h.PluginsDir = filepath.Join(h.Dir, "plugins")
+	err = os.MkdirAll(h.PluginsDir, 0o700)
+	if isReadOnly(err) {
+		return h, nil
 	}
 	if err == nil {
-		h.PluginsDir, err = filepath.EvalSymlinks(filepath.Join(h.Dir, "plugins"))
+		h.PluginsDir, err = filepath.EvalSymlinks(h.PluginsDir)
 	}
 	if err != nil {
-		return nil, abi.Errorf(abi.CodeInvalidInput, "grotto's home cannot be made: %w", err).WithHint("set GROTTO_HOME to a folder that you can write to")
+		return nil, unwritable("made", err)
 	}
 	return h, nil
+}
+
+func isReadOnly(err error) bool {
+	return errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS)
+}
+
+func unwritable(action string, cause error) error {
+	return abi.Errorf(abi.CodeInvalidInput, "grotto's home cannot be %s: %w", action, cause).
+		WithHint("set GROTTO_HOME to a folder that you can write to")
 }
 
 func (h *Home) expand(path string) string {
@@ -99,7 +118,11 @@ func (h *Home) PackageDirs() []string {
 // exclusively runs change while no other process changes the home.
 func (h *Home) exclusively(ctx context.Context, change func() error) error {
 	lock := flock.New(filepath.Join(h.Dir, ".lock"), flock.SetPermissions(0o600))
-	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+	_, err := lock.TryLockContext(ctx, 5*time.Millisecond)
+	if isReadOnly(err) || errors.Is(err, fs.ErrNotExist) {
+		return unwritable("changed", err)
+	}
+	if err != nil {
 		return fmt.Errorf("locking %s: %w", h.Dir, err)
 	}
 	defer lock.Close()
