@@ -1,10 +1,13 @@
-.PHONY: build test eval compat bench fuzz dist ci
+.PHONY: build test leaks eval compat bench fuzz dist ci
 
 build: ## the program, as bin/grotto
 	CGO_ENABLED=0 go build -o bin/grotto ./cmd/grotto
 
 test: ## needs only Go
 	go test ./...
+
+leaks: ## shows that the leak test finds known faults, and then searches ten times as far as usual
+	GROTTO_TEST_FAULTS=1 GROTTO_TEST_SEEDS=600 go test -count=1 -timeout 1h ./runtime/leak
 
 eval: ## extraction on the labelled pages, and ask on the judged questions
 	go run ./internal/tools/eval

@@ -1,0 +1,2 @@
+// No route at all.
+export default async function () {}
