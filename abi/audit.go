@@ -36,8 +36,16 @@ type Record struct {
 	RequestID string `json:"request_id,omitempty"`
 	// Action names a change, such as "package.install" or "secret.delete".
 	Action string `json:"action,omitempty"`
+	// Actor is who made a change on a server: "token:" and the id of a tenant's token, or "operator:" and how they came.
+	Actor string `json:"actor,omitempty"`
+	// Tenant names whose record it is, where the records of several tenants are listed together.
+	Tenant string `json:"tenant,omitempty"`
+	// Target is what a change was made to, if that is no package or secret, such as the id of a token.
+	Target string `json:"target,omitempty"`
+	// Detail says in words what a change set, such as a token's scopes or a tenant's new limits.
+	Detail string `json:"detail,omitempty"`
 	// Count is how many records an [EventOmitted] stands for.
-	Count   int    `json:"count,omitempty"`
+	Count   int    `json:"count,omitzero"`
 	Plugin  string `json:"plugin,omitempty"`
 	Package string `json:"package,omitempty"`
 	// Hash is the hash of the package's files.
@@ -47,7 +55,7 @@ type Record struct {
 	Method  string   `json:"method,omitempty"`
 	Origin  string   `json:"origin,omitempty"`
 	Path    string   `json:"path,omitempty"`
-	Status  int      `json:"status,omitempty"`
+	Status  int      `json:"status,omitzero"`
 	// Secret is the name of the secret that was sent or refused.
 	Secret string `json:"secret,omitempty"`
 	// Reason says why something was denied.
@@ -56,11 +64,11 @@ type Record struct {
 	Error Code `json:"error,omitempty"`
 	// BytesIn counts the bytes of a response or a call's input, and BytesOut
 	// those of a request's body or a call's result.
-	BytesIn  int64 `json:"bytes_in,omitempty"`
-	BytesOut int64 `json:"bytes_out,omitempty"`
+	BytesIn  int64 `json:"bytes_in,omitzero"`
+	BytesOut int64 `json:"bytes_out,omitzero"`
 	// CPUMs is the CPU time of a call, with its callees'.
-	CPUMs      float64 `json:"cpu_ms,omitempty"`
-	DurationMs float64 `json:"duration_ms,omitempty"`
+	CPUMs      float64 `json:"cpu_ms,omitzero"`
+	DurationMs float64 `json:"duration_ms,omitzero"`
 	// Grant is what was granted or revoked.
 	Grant *Grant `json:"grant,omitempty"`
 }

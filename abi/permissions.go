@@ -104,6 +104,8 @@ type Policy struct {
 	// Lock is the path of a lock file. The grotto command then loads only that
 	// file's packages, with its grants.
 	Lock string `json:"lock,omitempty"`
+	// Review makes a tenant's uploads and wider grants wait for the operator. Only a multi-tenant server reads it.
+	Review bool `json:"review,omitzero"`
 }
 
 // Allow is what a [Policy] leaves open.

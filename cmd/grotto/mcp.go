@@ -9,10 +9,15 @@ import (
 )
 
 func mcpCommand(a *app) *cobra.Command {
-	command := &cobra.Command{Use: "mcp", Short: "Serve the tools search, fetch and ask to an agent, over MCP on stdio", Args: cobra.NoArgs}
+	command := &cobra.Command{
+		Use:   "mcp",
+		Short: "Serve the tools search, fetch and ask to an agent, over MCP on stdio",
+		Args:  cobra.NoArgs,
+	}
 	command.PreRun = func(*cobra.Command, []string) { a.poolOptions.MemoryMiB = defaultBudgetMiB }
 	command.RunE = a.opened(func(ctx context.Context, _ []string) error {
-		return server.New(a.serverOptions(a.ownAccount("", defaultConcurrency), defaultConcurrency)).ServeMCP(ctx, a.console.Input(ctx), a.console.Out)
+		options := a.serverOptions(a.ownAccount("", defaultConcurrency), defaultConcurrency)
+		return server.New(options).ServeMCP(ctx, a.console.Input(ctx), a.console.Out)
 	})
 	return command
 }

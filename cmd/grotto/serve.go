@@ -10,10 +10,12 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/hosting/account"
 	"github.com/grotto-run/grotto/internal/hosting/server"
+	"github.com/grotto-run/grotto/internal/hosting/store"
 	"github.com/grotto-run/grotto/internal/local/home"
 	"github.com/grotto-run/grotto/internal/policy"
 	"github.com/grotto-run/grotto/runtime"
@@ -25,57 +27,122 @@ const (
 	defaultBudgetMiB   = 2048
 )
 
+// serveFlags are those of the serve command.
+type serveFlags struct {
+	address, adminAddress string
+	multiTenant           bool
+	concurrency           int
+	budgetMiB             int
+	retention             store.Retention
+}
+
 func serveCommand(a *app) *cobra.Command {
-	var address string
-	var multiTenant bool
-	var concurrency, records int
-	var retention time.Duration
-	budgetMiB := defaultBudgetMiB
-	command := &cobra.Command{Use: "serve", Short: "Serve REST and MCP over HTTP: your own plugins, or tenants'", Args: cobra.NoArgs}
+	given := serveFlags{budgetMiB: defaultBudgetMiB}
+	command := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve REST and MCP over HTTP: your own plugins, or tenants'",
+		Args:  cobra.NoArgs,
+	}
 	command.PreRun = func(*cobra.Command, []string) {
-		if a.poolOptions.MemoryMiB = budgetMiB; multiTenant {
+		a.poolOptions.MemoryMiB = given.budgetMiB
+		if given.multiTenant {
 			a.poolOptions.CoresPerTenant = max(1, goruntime.GOMAXPROCS(0)/2)
 		}
 	}
-	command.RunE = a.opened(func(ctx context.Context, _ []string) error {
-		token := strings.TrimSpace(os.Getenv(tokenVariable))
-		options := a.serverOptions(a.ownAccount(token, concurrency), concurrency)
-		switch options.NeedsToken = multiTenant || token != ""; {
-		case concurrency < 1 || retention <= 0 || records < 1:
-			return abi.Errorf(abi.CodeInvalidInput, "--concurrency, --audit-retention and --audit-records must be more than 0")
-		case !multiTenant && a.database != "":
-			return abi.Errorf(abi.CodeInvalidInput, "--database holds tenants").WithHint("add --multi-tenant")
-		case !options.NeedsToken && !server.IsLoopback(address):
-			return abi.Errorf(abi.CodeInvalidInput, "serving on %s, which is not loopback, needs a token", address).WithHint("set %s, or use --multi-tenant", tokenVariable)
-		case multiTenant:
-			tenants, err := a.tenantAccounts(ctx)
-			if err != nil {
-				return err
-			}
-			go tenants.Tend(ctx, retention, records, options.Log)
-			options.Accounts = tenants
-		}
-		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
-		if err != nil {
-			return abi.Errorf(abi.CodeInvalidInput, "%w", err).WithHint("give --addr a free HOST:PORT")
-		}
-		return server.New(options).Serve(ctx, listener)
-	})
+	command.RunE = a.opened(func(ctx context.Context, _ []string) error { return a.serve(ctx, given) })
 	flags := command.Flags()
-	flags.StringVar(&address, "addr", "127.0.0.1:3333", "where to listen, as `host:port`")
-	flags.BoolVar(&multiTenant, "multi-tenant", false, "serve the tenants of the database, and none of your own plugins")
-	flags.IntVar(&concurrency, "concurrency", defaultConcurrency, "the most requests at work at once")
-	flags.DurationVar(&retention, "audit-retention", 30*24*time.Hour, "how long tenants' audit records are kept")
-	flags.IntVar(&records, "audit-records", 5_000_000, "the most audit records kept for each tenant")
-	flags.Var(sizeFlag{&budgetMiB}, "memory-budget", "memory for all requests and sandboxes together")
+	flags.StringVar(&given.address, "addr", "127.0.0.1:3333", "where to listen, as `host:port`")
+	flags.BoolVar(&given.multiTenant, "multi-tenant", false, "serve the tenants of the database, and none of your own plugins")
+	flags.StringVar(&given.adminAddress, "admin-addr", "",
+		"where to serve the operator's API, as `host:port`, for the token in $"+server.AdminTokenVariable)
+	flags.IntVar(&given.concurrency, "concurrency", defaultConcurrency, "the most requests at work at once")
+	flags.DurationVar(&given.retention.Age, "audit-retention", 30*24*time.Hour, "how long tenants' audit records are kept")
+	flags.IntVar(&given.retention.Records, "audit-records", 5_000_000, "the most audit records kept for each tenant")
+	flags.Var(sizeFlag{&given.budgetMiB}, "memory-budget", "memory for all requests and sandboxes together")
 	a.databaseFlag(flags)
 	return command
 }
 
+func (a *app) checkServeFlags(given serveFlags, needsToken bool) error {
+	switch {
+	case given.concurrency < 1 || given.retention.Age <= 0 || given.retention.Records < 1:
+		return abi.Errorf(abi.CodeInvalidInput, "--concurrency, --audit-retention and --audit-records must be more than 0")
+	case !given.multiTenant && a.database != "":
+		return abi.Errorf(abi.CodeInvalidInput, "--database holds tenants").WithHint("add --multi-tenant")
+	case !given.multiTenant && given.adminAddress != "":
+		return abi.Errorf(abi.CodeInvalidInput, "--admin-addr is for managing tenants").WithHint("add --multi-tenant")
+	case !needsToken && !server.IsLoopback(given.address):
+		return abi.Errorf(abi.CodeInvalidInput, "serving on %s, which is not loopback, needs a token", given.address).
+			WithHint("set %s, or use --multi-tenant", tokenVariable)
+	case given.adminAddress != "":
+		return server.CheckAdminToken(adminToken())
+	}
+	return nil
+}
+
+func adminToken() string { return strings.TrimSpace(os.Getenv(server.AdminTokenVariable)) }
+
+func (a *app) serve(ctx context.Context, given serveFlags) error {
+	token := strings.TrimSpace(os.Getenv(tokenVariable))
+	options := a.serverOptions(a.ownAccount(token, given.concurrency), given.concurrency)
+	options.NeedsToken = given.multiTenant || token != ""
+	if err := a.checkServeFlags(given, options.NeedsToken); err != nil {
+		return err
+	}
+	var tenants *account.Tenants
+	if given.multiTenant {
+		var err error
+		if tenants, err = a.tenantAccounts(ctx); err != nil {
+			return err
+		}
+		options.Accounts = tenants
+	}
+
+	// The operator's listener comes first, so that both are open once clients can connect.
+	var adminListener net.Listener
+	if given.adminAddress != "" {
+		var err error
+		if adminListener, err = listen(ctx, "--admin-addr", given.adminAddress); err != nil {
+			return err
+		}
+		defer adminListener.Close()
+		options.Admin = &server.AdminOptions{Token: adminToken(), Store: a.store, Tenants: tenants}
+	}
+	listener, err := listen(ctx, "--addr", given.address)
+	if err != nil {
+		return err
+	}
+
+	s := server.New(options)
+	running, ctx := errgroup.WithContext(ctx)
+	running.Go(func() error { return s.Serve(ctx, listener) })
+	if adminListener != nil {
+		running.Go(func() error { return s.ServeAdmin(ctx, adminListener) })
+	}
+	if tenants != nil {
+		running.Go(func() error {
+			tenants.Tend(ctx, given.retention, options.Log)
+			return nil
+		})
+	}
+	return running.Wait()
+}
+
+func listen(ctx context.Context, flag, address string) (net.Listener, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return nil, abi.Errorf(abi.CodeInvalidInput, "%w", err).WithHint("give %s a free HOST:PORT", flag)
+	}
+	return listener, nil
+}
+
 func (a *app) serverOptions(accounts account.Source, concurrency int) server.Options {
 	return server.Options{
-		Accounts: accounts, MaxRequests: concurrency, Version: version(), MemoryInUse: a.pool.MemoryInUse,
-		Log: slog.New(slog.NewJSONHandler(a.console.Err, nil)),
+		Accounts:    accounts,
+		MaxRequests: concurrency,
+		Version:     version(),
+		MemoryInUse: a.pool.MemoryInUse,
+		Log:         slog.New(slog.NewJSONHandler(a.console.Err, nil)),
 	}
 }
 
@@ -87,16 +154,25 @@ func (a *app) ownAccount(token string, concurrency int) *account.Own {
 			options.Config.Limits = policy.Override(options.Config.Limits, a.limits)
 			return options
 		},
-		Log: a.audit, Token: token, Concurrency: concurrency,
+		Log:         a.audit,
+		Token:       token,
+		Concurrency: concurrency,
 	})
 }
 
+// tenantAccounts opens the database for serving, which needs the keys to all of its secrets.
 func (a *app) tenantAccounts(ctx context.Context) (*account.Tenants, error) {
 	if err := a.openStore(ctx); err != nil {
 		return nil, err
-	} else if err := a.store.CheckKeys(ctx); err != nil {
+	}
+	if err := a.store.CheckKeys(ctx); err != nil {
 		return nil, err
 	}
+	return a.newTenants()
+}
+
+// newTenants needs both the home and the database to be open.
+func (a *app) newTenants() (*account.Tenants, error) {
 	operator := a.options(a.state)
 	// For tenants, the flags for limits are a ceiling.
 	operator.Policies = append(operator.Policies, abi.Policy{Limits: a.limits})

@@ -2,142 +2,125 @@ package account
 
 import (
 	"context"
-	"slices"
-	"time"
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/advice"
-	"github.com/grotto-run/grotto/internal/grant"
 	"github.com/grotto-run/grotto/internal/hosting/store"
 	"github.com/grotto-run/grotto/internal/pack"
 	"github.com/grotto-run/grotto/internal/policy"
-	"github.com/grotto-run/grotto/runtime"
 )
 
 // maxSecretBytes fits a PEM key.
 const maxSecretBytes = 16 << 10
 
-// change runs work for a tenant, whose next request then sees the database afresh.
-func (t *Turn) change(work func(*tenant, *store.Store) error) error {
-	owner, ok := t.account.keeper.(*tenant)
+// tenant returns the request's tenant, and fails for the user's own account.
+func (a *Admission) tenant() (*tenant, error) {
+	owner, ok := a.account.backend.(*tenant)
 	if !ok {
-		return abi.Errorf(abi.CodePermissionDenied, "only a tenant can change anything over HTTP").
+		return nil, abi.Errorf(abi.CodePermissionDenied, "only a tenant can manage its packages and settings over HTTP").
 			WithHint("use the grotto plugin commands and the config, or serve with --multi-tenant")
 	}
-	defer owner.changed.Store(true)
-	return work(owner, owner.all.store)
+	return owner, nil
 }
 
-// Remove deletes a package and its grant.
-func (t *Turn) Remove(ctx context.Context, name string) error {
-	return t.change(func(owner *tenant, s *store.Store) error {
-		if pack.CheckName(name) != nil {
-			return store.NoPackage(name)
-		}
-		return s.DeletePackage(ctx, owner.id, name)
-	})
-}
-
-// current returns a package as the database has it now, whatever this server last saw.
-func (t *Turn) current(ctx context.Context, owner *tenant, name string) (Package, error) {
-	owner.changed.Store(true)
-	packages, err := t.Packages(ctx)
+// attempt runs work that may change what a tenant has. The tenant's next request then sees the database afresh.
+// The store records a change that is made. If it is refused instead, that is recorded here, starting from refused.
+func (a *Admission) attempt(ctx context.Context, refused abi.Record, work func(*tenant) error) error {
+	owner, err := a.tenant()
 	if err != nil {
-		return Package{}, err
+		return err
 	}
-	if i := slices.IndexFunc(packages, func(p Package) bool { return p.Name == name }); i >= 0 {
-		return packages[i], nil
+	// This pins any grant of version 1 before the change could widen it. A failure must not stop a revocation.
+	_, _ = owner.refresh(ctx)
+	defer owner.changed.Store(true)
+	err = work(owner)
+	if err != nil && isRefusal(abi.AsError(err).Code) {
+		if refused.Event == "" {
+			refused.Event = abi.EventChange
+		}
+		// The names are as the client typed them.
+		refused.Package = store.Shorten(refused.Package)
+		refused.Secret = store.Shorten(refused.Secret)
+		a.recordRefusal(ctx, refused, err)
 	}
-	return Package{}, store.NoPackage(name)
+	return err
 }
 
-// Grant adds to a package's grant, within the policies. With nil, it adds what the manifest asks.
-func (t *Turn) Grant(ctx context.Context, name string, given *abi.Grant) (p Package, err error) {
-	err = t.change(func(owner *tenant, s *store.Store) error {
-		if p, err = t.current(ctx, owner, name); err != nil {
-			return err
-		}
-		request := grant.Request{ApprovesPlugins: given == nil || policy.IsEmptyGrant(*given)}
-		if given != nil {
-			request.More = *given
-		} else if request.More, err = grant.Asked(p.PackageInfo); err != nil {
-			return err
-		}
-		if request.Plugins, err = t.Plugins(ctx); err != nil {
-			return err
-		}
-		contents, err := s.Contents(ctx, owner.id)
-		if err != nil {
-			return err
-		}
-		request.Options = owner.options(contents)
-		index := slices.IndexFunc(request.Options.Packages, func(p runtime.Package) bool { return p.Name == name })
-		if index < 0 {
-			return store.NoPackage(name)
-		}
-		request.Package = request.Options.Packages[index]
-		proposal, err := grant.Propose(ctx, request)
-		if err != nil {
-			return err
-		}
-		more := proposal.Added
-		add := func(held abi.Grant) (abi.Grant, error) {
-			p.Grant = policy.MergeGrants(held, more)
-			return p.Grant, policy.CheckGrant(p.Grant)
-		}
-		return s.EditGrant(ctx, owner.id, recordOf(abi.EventGrant, p, more), add)
+// change is attempt for work that needs no time to prepare. A tenant's changes run one at a time.
+func (a *Admission) change(ctx context.Context, refused abi.Record, work func(*tenant) error) error {
+	return a.attempt(ctx, refused, func(owner *tenant) error {
+		return inSlot(ctx, owner.changing, func() error { return work(owner) })
 	})
-	return p, err
 }
 
-// Revoke takes a package's whole grant.
-func (t *Turn) Revoke(ctx context.Context, name string) (p Package, err error) {
-	err = t.change(func(owner *tenant, s *store.Store) error {
-		if p, err = t.current(ctx, owner, name); err != nil {
+// isRefusal reports whether a failure is a decision about a change, and no fault of the server or the connection.
+func isRefusal(code abi.Code) bool {
+	switch code {
+	case abi.CodePermissionDenied, abi.CodeInvalidInput, abi.CodeInvalidPlugin, store.CodeStorageLimit, store.CodeConflict:
+		return true
+	}
+	return false
+}
+
+// checkPackageName fails, as for a package that is not there, for a name that none can have.
+func checkPackageName(name string) error {
+	if pack.CheckName(name) != nil {
+		return store.NoPackage(name)
+	}
+	return nil
+}
+
+// Remove deletes a package, with its grant and its old versions.
+func (a *Admission) Remove(ctx context.Context, name string) error {
+	return a.change(ctx, abi.Record{Action: "package.delete", Package: name}, func(owner *tenant) error {
+		if err := checkPackageName(name); err != nil {
 			return err
 		}
-		return s.EditGrant(ctx, owner.id, recordOf(abi.EventRevoke, p, p.Grant), func(held abi.Grant) (abi.Grant, error) { return policy.RevokeAll(held), nil })
+		return owner.store.DeletePackage(ctx, a.author(), owner.id, name)
 	})
-	p.Grant = abi.Grant{}
-	return p, err
-}
-
-func recordOf(event abi.Event, p Package, grant abi.Grant) abi.Record {
-	return abi.Record{Time: time.Now().UTC(), Event: event, Decision: abi.Allowed, Package: p.Name, Hash: p.Hash, Grant: &grant}
 }
 
 // PutSecret stores the value of a variable.
-func (t *Turn) PutSecret(ctx context.Context, name, value string) error {
-	return t.change(func(owner *tenant, s *store.Store) error {
+func (a *Admission) PutSecret(ctx context.Context, name, value string) error {
+	return a.change(ctx, abi.Record{Action: "secret.set", Secret: name}, func(owner *tenant) error {
 		if err := policy.CheckVariable(name); err != nil {
 			return err
-		} else if value == "" || len(value) > maxSecretBytes {
-			return abi.Errorf(abi.CodeInvalidInput, "a secret's value must have from 1 byte to %d KiB", maxSecretBytes>>10).WithHint(`send {"value": "…"}`)
 		}
-		return s.PutSecret(ctx, owner.id, name, value)
+		if value == "" || len(value) > maxSecretBytes {
+			return abi.Errorf(abi.CodeInvalidInput, "a secret's value must have from 1 byte to %d KiB", maxSecretBytes>>10).
+				WithHint(`send {"value": "…"}`)
+		}
+		return owner.store.PutSecret(ctx, a.author(), owner.id, name, value)
 	})
 }
 
 // DeleteSecret deletes the value of a variable.
-func (t *Turn) DeleteSecret(ctx context.Context, name string) error {
-	return t.change(func(owner *tenant, s *store.Store) error {
+func (a *Admission) DeleteSecret(ctx context.Context, name string) error {
+	return a.change(ctx, abi.Record{Action: "secret.delete", Secret: name}, func(owner *tenant) error {
 		if err := policy.CheckVariable(name); err != nil {
 			return err
 		}
-		return s.DeleteSecret(ctx, owner.id, name)
+		return owner.store.DeleteSecret(ctx, a.author(), owner.id, name)
 	})
 }
 
 // SetConfig replaces the config, within the policies.
-func (t *Turn) SetConfig(ctx context.Context, config abi.Config) error {
-	return t.change(func(owner *tenant, s *store.Store) error {
+func (a *Admission) SetConfig(ctx context.Context, config abi.Config) error {
+	return a.change(ctx, abi.Record{Action: "config.set"}, func(owner *tenant) error {
 		if config.Proxy != "" || config.CAFile != "" {
 			return abi.Errorf(abi.CodePermissionDenied, "proxy and caFile are the operator's to set")
-		} else if err := policy.CheckConfig(config); err != nil {
-			return err
-		} else if err := advice.Tenant.CheckAllowed(abi.Grant{Permissions: abi.Permissions{LAN: config.LAN}}, owner.all.base.Policies); err != nil {
+		}
+		if err := policy.CheckConfig(config); err != nil {
 			return err
 		}
-		return s.SetConfig(ctx, owner.id, config)
+		policies, err := owner.policies(ctx)
+		if err != nil {
+			return err
+		}
+		opened := abi.Grant{Permissions: abi.Permissions{LAN: config.LAN}}
+		if err := advice.Tenant.CheckAllowed(opened, policies); err != nil {
+			return err
+		}
+		return owner.store.SetConfig(ctx, a.author(), owner.id, config)
 	})
 }

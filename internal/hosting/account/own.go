@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
+	"os"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,8 +17,8 @@ import (
 	"github.com/grotto-run/grotto/runtime"
 )
 
-// lookInterval is how long the home is taken to be unchanged.
-const lookInterval = 250 * time.Millisecond
+// reloadInterval is how long the home is taken to be unchanged.
+const reloadInterval = 250 * time.Millisecond
 
 // OwnOptions configure an [Own].
 type OwnOptions struct {
@@ -32,11 +34,11 @@ type OwnOptions struct {
 // Own is the [Source] of one account: the user's home, as it is now.
 type Own struct {
 	options    OwnOptions
-	account    *Account
+	client     *Client
 	calls, cpu atomic.Int64
 
 	mu          sync.Mutex
-	nextLook    time.Time
+	nextReload  time.Time
 	fingerprint [sha256.Size]byte
 	packages    []runtime.Package
 	err         error
@@ -45,49 +47,70 @@ type Own struct {
 // NewOwn serves the home through an engine, which it updates.
 func NewOwn(engine *runtime.Engine, options OwnOptions) *Own {
 	o := &Own{options: options}
-	o.account = &Account{engine: engine, keeper: o, meter: meter{quota: store.Quota{Concurrency: options.Concurrency}}}
+	account := &Account{engine: engine, backend: o}
+	account.limiter.quota = store.Quota{Concurrency: options.Concurrency}
+	o.client = &Client{Account: account, token: store.Token{Scopes: store.AllScopes()}}
 	return o
 }
 
 // Find implements [Source].
-func (o *Own) Find(_ context.Context, token string) (*Account, error) {
-	if wanted := o.options.Token; wanted != "" && subtle.ConstantTimeCompare([]byte(store.HashToken(token)), []byte(store.HashToken(wanted))) != 1 {
+func (o *Own) Find(_ context.Context, token string) (*Client, error) {
+	if o.options.Token != "" && !IsSameToken(token, o.options.Token) {
 		return nil, unauthorized()
 	}
-	return o.account, nil
+	return o.client, nil
 }
 
-func unauthorized() error {
-	return abi.Errorf(CodeUnauthorized, "the request has no valid token").WithHint("send the header Authorization: Bearer TOKEN")
+// IsSameToken compares two tokens, in a time that tells nothing of either.
+func IsSameToken(a, b string) bool {
+	return subtle.ConstantTimeCompare([]byte(store.HashToken(a)), []byte(store.HashToken(b))) == 1
 }
 
 // Ready implements [Source].
 func (o *Own) Ready(ctx context.Context) error {
-	_, err := o.refresh(ctx)
-	return err
+	if _, err := o.refresh(ctx); err != nil {
+		return err
+	}
+	if err := checkWritable(filepath.Dir(o.options.Log.Path())); err != nil {
+		return abi.Errorf(store.CodeUnavailable, "the audit log cannot be written: %w", err)
+	}
+	return nil
+}
+
+// checkWritable fails unless a folder, which it makes if need be, can take another block of data.
+func checkWritable(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	// The name is fixed, so a server that is killed here leaves one file at most.
+	probe := filepath.Join(dir, ".ready")
+	defer os.Remove(probe)
+	return os.WriteFile(probe, make([]byte, 4096), 0o600)
 }
 
 // refresh fails while the home cannot be read, since going on as before could keep a revoked grant.
 func (o *Own) refresh(ctx context.Context) ([]runtime.Package, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if began := time.Now(); began.After(o.nextLook) {
-		if o.err = o.look(context.WithoutCancel(ctx)); o.err != nil {
+	if began := time.Now(); began.After(o.nextReload) {
+		if o.err = o.reload(context.WithoutCancel(ctx)); o.err != nil {
 			o.err = abi.Errorf(store.CodeUnavailable, "the settings cannot be read: %w", o.err)
 		}
-		// With very many files, looking still takes no more than a twentieth of the time.
-		o.nextLook = began.Add(max(lookInterval, 20*time.Since(began)))
+		// With very many files, reloading still takes no more than a twentieth of the time.
+		o.nextReload = began.Add(max(reloadInterval, 20*time.Since(began)))
 	}
 	return o.packages, o.err
 }
 
-func (o *Own) look(ctx context.Context) error {
+func (o *Own) reload(ctx context.Context) error {
 	state, err := o.options.Load(ctx)
 	if err != nil {
 		return err
 	}
 	if fingerprint := state.Fingerprint(); fingerprint != o.fingerprint {
-		if err := o.account.engine.Update(o.options.Engine(state)); err != nil {
+		options := o.options.Engine(state)
+		options.Audit = o.writeRecord
+		if err := o.client.Account.engine.Update(options); err != nil {
 			return err
 		}
 		o.fingerprint, o.packages = fingerprint, state.Packages
@@ -95,10 +118,18 @@ func (o *Own) look(ctx context.Context) error {
 	return nil
 }
 
+// writeRecord is the engine's audit sink.
+func (o *Own) writeRecord(ctx context.Context, record abi.Record) {
+	record.RequestID = requestIDOf(ctx)
+	o.options.Log.Write(ctx, record)
+}
+
 // commit only counts: the engine has written each record to the log already.
 func (o *Own) commit(entry store.Entry) error {
-	o.calls.Add(entry.Calls)
-	o.cpu.Add(int64(entry.CPU))
+	for _, used := range entry.Usage {
+		o.calls.Add(used.Calls)
+		o.cpu.Add(int64(used.CPU))
+	}
 	return nil
 }
 
@@ -107,5 +138,9 @@ func (o *Own) audit(ctx context.Context, query auditlog.Query) (auditlog.Page, e
 }
 
 func (o *Own) usage(context.Context) (Usage, error) {
-	return Usage{Calls: o.calls.Load(), CPUMs: time.Duration(o.cpu.Load()).Seconds() * 1000, Limits: store.Quota{Concurrency: o.options.Concurrency}}, nil
+	return Usage{
+		Calls:  o.calls.Load(),
+		CPUMs:  time.Duration(o.cpu.Load()).Seconds() * 1000,
+		Limits: store.Quota{Concurrency: o.options.Concurrency},
+	}, nil
 }

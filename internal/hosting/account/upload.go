@@ -2,104 +2,228 @@ package account
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/grant"
 	"github.com/grotto-run/grotto/internal/hosting/store"
 	"github.com/grotto-run/grotto/internal/pack"
+	"github.com/grotto-run/grotto/internal/policy"
 	"github.com/grotto-run/grotto/runtime"
 )
 
-// uploadPatience is how long an upload waits for its turn.
-const uploadPatience = 10 * time.Second
+// UploadOptions say what grant a new version gets. With neither, it has none, unless its files are the same.
+type UploadOptions struct {
+	// KeepGrant keeps the grant of the version in use. The upload is refused if it asks for more than that one.
+	KeepGrant bool
+	// GrantAsked grants what the manifest asks, in the same step.
+	GrantAsked bool
+}
 
-// Upload loads the package in a .tar.gz with no permissions, and then stores it with no grant.
-func (t *Turn) Upload(ctx context.Context, name string, body io.Reader) (p Package, err error) {
-	err = t.change(func(owner *tenant, s *store.Store) error {
+// An upload is a package that has arrived whole, and loads.
+type upload struct {
+	archive []byte
+	source  runtime.Package
+	info    runtime.PackageInfo
+	// stored is how the store knows it.
+	stored      store.Package
+	declaration store.Declaration
+}
+
+// Upload loads the package in a .tar.gz with no permissions, and then stores it as the version in use.
+// Under a policy of review, it is stored to wait for the operator.
+func (a *Admission) Upload(ctx context.Context, name string, body io.Reader, options UploadOptions) (Outcome, error) {
+	var outcome Outcome
+	err := a.attempt(ctx, abi.Record{Action: "package.upload", Package: name}, func(owner *tenant) error {
 		if err := pack.CheckName(name); err != nil {
 			return err
-		} else if !owner.uploading.take(ctx, uploadPatience) {
-			return tooMany(time.Second, "the upload waited %v for others of this tenant", uploadPatience)
 		}
-		defer owner.uploading.give()
-		archive, files, err := t.receive(ctx, owner.all.unpacking, body)
-		if err != nil {
-			return err
-		}
-		var size int
-		for path, data := range files {
-			size += len(path) + len(data)
-		}
-		// The files are copied for the bundler, and the archive for the database.
-		release, err := owner.Reserve(2 * (size + len(archive)))
-		if err != nil {
-			return err
-		}
-		defer release()
-		if p.PackageInfo, err = t.try(ctx, owner, name, files); err != nil {
-			return err
-		}
-		return s.PutPackage(ctx, owner.id, store.Package{Name: name, Hash: p.Hash, Size: int64(max(size, len(archive)))}, archive)
+		return inSlot(ctx, owner.uploading, func() error {
+			received, release, err := a.receive(ctx, owner, name, body)
+			if err != nil {
+				return err
+			}
+			defer release()
+			return inSlot(ctx, owner.changing, func() (err error) {
+				outcome, err = a.put(ctx, owner, received, options)
+				return err
+			})
+		})
 	})
-	return p, err
+	return outcome, err
 }
 
-// receive keeps a body on disk until all of it has come, so that a slow client holds no memory and no slot.
-func (t *Turn) receive(ctx context.Context, unpacking slots, body io.Reader) (archive []byte, files pack.Files, err error) {
-	spool, err := os.CreateTemp("", "grotto-upload-*")
+// receive reads and loads an upload. Its memory counts against the tenant until release is called.
+func (a *Admission) receive(
+	ctx context.Context, owner *tenant, name string, body io.Reader,
+) (received upload, release func(), err error) {
+	spooled, err := owner.all.spools.receive(body)
 	if err != nil {
-		return nil, nil, err
+		return upload{}, nil, err
 	}
-	defer os.Remove(spool.Name())
-	defer spool.Close()
-	if _, err := io.Copy(spool, body); err != nil {
-		return nil, nil, err
-	} else if !unpacking.take(ctx, uploadPatience) {
-		return nil, nil, abi.Errorf(abi.CodeOverloaded, "too many uploads are being unpacked").WithHint("try again")
+	defer spooled.close()
+
+	if !owner.all.unpacking.take(ctx, slotWait) {
+		return upload{}, nil, abi.Errorf(abi.CodeOverloaded, "too many uploads are being unpacked").WithHint("try again")
 	}
-	defer unpacking.give()
-	defer t.onTheClock()()
-	if archive, err = os.ReadFile(spool.Name()); err != nil {
-		return nil, nil, err
+	var archive []byte
+	var files pack.Files
+	archive, err = spooled.bytes()
+	if err == nil {
+		var unpackErr error
+		err = a.Compute(ctx, func() { files, unpackErr = pack.Unpack(bytes.NewReader(archive)) })
+		err = cmp.Or(err, unpackErr)
 	}
-	files, err = pack.Unpack(bytes.NewReader(archive))
-	return archive, files, err
+	if err == nil {
+		// The files are copied for the bundler, and the archive for the database.
+		release, err = owner.account.Reserve(2 * (sizeOf(files) + len(archive)))
+	}
+	owner.all.unpacking.release()
+	if err != nil {
+		return upload{}, nil, err
+	}
+
+	ctx, charge := a.chargeLoads(ctx)
+	defer charge()
+	received, err = inspect(ctx, owner.options(store.Contents{}), name, archive, files)
+	if err != nil {
+		release()
+		return upload{}, nil, err
+	}
+	return received, release, nil
 }
 
-// try loads files as a package, and fails if that could never have a plugin.
-func (t *Turn) try(ctx context.Context, owner *tenant, name string, files pack.Files) (runtime.PackageInfo, error) {
-	options := owner.options(store.Contents{})
+func sizeOf(files pack.Files) (size int) {
+	for path, data := range files {
+		size += len(path) + len(data)
+	}
+	return size
+}
+
+// inspect loads files as the only package of an engine, and fails if that could never have a plugin.
+func inspect(ctx context.Context, options runtime.Options, name string, archive []byte, files pack.Files) (upload, error) {
 	options.Packages = []runtime.Package{{
-		Name: name, Hash: pack.Hash(files), Hint: grantRequest(name),
+		Name: name,
+		Hash: pack.Hash(files),
 		Open: func(context.Context) (map[string][]byte, error) { return files, nil },
 	}}
 	engine, err := runtime.New(options)
 	if err != nil {
-		return runtime.PackageInfo{}, err
+		return upload{}, err
 	}
 	defer engine.Close()
-	defer t.onTheClock()()
 	infos, err := engine.Validate(ctx, abi.Limits{})
 	if err != nil {
-		return runtime.PackageInfo{}, err
+		return upload{}, err
 	}
 	info := infos[0]
+	if err := checkUsable(info); err != nil {
+		return upload{}, err
+	}
+
+	var packageJSON struct {
+		Description string `json:"description"`
+	}
+	_ = json.Unmarshal(files["package.json"], &packageJSON) // A package need not have one.
+	declaration := declarationOf(info)
+	declaration.Description = store.Shorten(packageJSON.Description)
+	stored := store.Package{Name: name, Hash: info.Hash, Size: int64(max(sizeOf(files), len(archive)))}
+	return upload{archive, options.Packages[0], info, stored, declaration}, nil
+}
+
+// checkUsable fails for a package whose manifest is malformed, or that has no plugin and would have none if granted.
+func checkUsable(info runtime.PackageInfo) error {
 	if _, err := grant.Asked(info); err != nil {
-		return info, err
+		return err
 	}
 	for _, problem := range info.Problems {
 		if len(info.Plugins) == 0 && !grant.LacksVariables(problem) {
-			refusal := abi.AsError(fmt.Errorf("package %q cannot be used: %w", name, problem))
+			refusal := abi.AsError(fmt.Errorf("package %q cannot be used: %w", info.Name, problem))
 			if refusal.Code == abi.CodeTimeout || refusal.Code == abi.CodePermissionDenied {
 				refusal.Code = abi.CodeInvalidPlugin
 			}
-			return info, refusal
+			return refusal
 		}
 	}
-	return info, nil
+	return nil
+}
+
+func declarationOf(info runtime.PackageInfo) store.Declaration {
+	declaration := store.Declaration{Version: store.Shorten(info.Version), Manifest: info.Manifest}
+	for _, plugin := range info.Plugins {
+		// These belong to an installation, and not to the files.
+		plugin.Package, plugin.Configured = "", false
+		plugin.Permissions, plugin.Grant = abi.Permissions{}, abi.Grant{}
+		declaration.Plugins = append(declaration.Plugins, plugin)
+	}
+	return declaration
+}
+
+// put stores an upload, with the grant that the options ask for.
+func (a *Admission) put(ctx context.Context, owner *tenant, received upload, options UploadOptions) (Outcome, error) {
+	outcome := Outcome{Package: Package{PackageInfo: received.info}}
+	policies, err := owner.policies(ctx)
+	if err != nil {
+		return outcome, err
+	}
+	mustWait := needsReview(policies)
+	var inUse *Package
+	if options.KeepGrant || mustWait {
+		if inUse, err = a.current(ctx, owner, received.info.Name); err != nil {
+			return outcome, err
+		}
+	}
+
+	var plan store.GrantPlan
+	if options.KeepGrant && inUse != nil && wasGranted(inUse.Grant) {
+		plan.KeepFrom = inUse.Hash
+		received.source.Grant = inUse.Grant
+		more := IncreaseOver(received.declaration, declarationOf(inUse.PackageInfo), inUse.Grant)
+		// With the tenant's consent to the rest, or a review to come, someone does look at the increase.
+		if !more.IsEmpty() && !options.GrantAsked && !mustWait {
+			return outcome, abi.Errorf(store.CodeConflict, "the grant cannot be kept, since the new version asks for %s", more).
+				WithHint("nothing was changed; to grant that as well, add grant=true to the query")
+		}
+	}
+	if options.GrantAsked {
+		asked := policy.Asked(received.info.Manifest)
+		if plan.Add, err = a.propose(ctx, owner, received.source, asked, true); err != nil {
+			return outcome, err
+		}
+	}
+
+	if mustWait && inUse != nil && inUse.Hash == received.info.Hash {
+		if mustWait, err = owner.grantNeedsReview(ctx, *inUse, plan.Add, policies); err != nil {
+			return outcome, err
+		}
+	}
+	if mustWait {
+		proposal := store.Proposal{Declaration: received.declaration, Plan: plan}
+		if inUse != nil {
+			proposal.Earlier = declarationOf(inUse.PackageInfo)
+		}
+		outcome.Review, err = owner.store.ProposeUpload(ctx, a.author(), owner.id, received.stored, received.archive, proposal)
+		return outcome, err
+	}
+	stored, err := owner.store.PutPackage(ctx, a.author(), owner.id, received.stored, received.archive, plan)
+	if err != nil {
+		return outcome, err
+	}
+	if wasGranted(stored.Grant) {
+		// It may load otherwise with its grant than it did with none.
+		return a.outcomeOf(ctx, owner, stored)
+	}
+	outcome.Version = stored.Version
+	return outcome, nil
+}
+
+// outcomeOf describes a version that has just been put in use.
+func (a *Admission) outcomeOf(ctx context.Context, owner *tenant, stored store.Package) (Outcome, error) {
+	p, err := a.existing(ctx, owner, stored.Name)
+	return Outcome{Package: p, Version: stored.Version}, err
 }

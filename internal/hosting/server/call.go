@@ -25,7 +25,8 @@ func (a *arguments) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 		value, err := decoder.ReadValue()
 		if err != nil {
 			return err
-		} else if len(*a) < most {
+		}
+		if len(*a) < most {
 			*a = append(*a, value.Clone())
 		}
 	}
@@ -44,12 +45,23 @@ type callOutput struct {
 	Logs   []runtime.Message `json:"logs"`
 }
 
+// A failedCall is the failure of a plugin that ran, with what it logged.
+type failedCall struct {
+	error
+	logs []runtime.Message
+}
+
+func (f *failedCall) Unwrap() error { return f.error }
+
 func callPlugin(ctx context.Context, r *request, in callInput) (callOutput, error) {
 	out := callOutput{Logs: []runtime.Message{}}
 	for _, warning := range r.warnings {
 		out.Logs = append(out.Logs, runtime.Message{Level: "warn", Text: warning})
 	}
-	call := runtime.Request{Plugin: r.PathValue("plugin"), Log: func(message runtime.Message) { out.Logs = append(out.Logs, message) }}
+	call := runtime.Request{
+		Plugin: r.PathValue("plugin"),
+		Log:    func(message runtime.Message) { out.Logs = append(out.Logs, message) },
+	}
 	plugin, err := r.Plugin(ctx, call.Plugin)
 	if err != nil {
 		return out, err
@@ -65,6 +77,7 @@ func callPlugin(ctx context.Context, r *request, in callInput) (callOutput, erro
 	result, err := r.call(ctx, call)
 	switch {
 	case err != nil:
+		return out, &failedCall{err, out.Logs}
 	case plugin.Kind == abi.KindEngine:
 		out.Result = result.Search.Results
 	case plugin.Kind == abi.KindExtractor:
@@ -72,7 +85,7 @@ func callPlugin(ctx context.Context, r *request, in callInput) (callOutput, erro
 	default:
 		out.Result = result.Text
 	}
-	return out, err
+	return out, nil
 }
 
 // inputOf reads the arguments that a kind of plugin is called with.

@@ -23,10 +23,10 @@ type exchange struct {
 	server *Server
 	id     string
 	status int
-	// owner is set once the token is known.
-	owner *account.Account
-	tab   tab
-	err   error
+	// client is set once the token is known to be a user's or a tenant's.
+	client   *account.Client
+	reserved memoryReservation
+	err      error
 }
 
 // Header returns the reply's header.
@@ -35,7 +35,8 @@ func (x *exchange) Header() http.Header { return x.ResponseWriter.Header() }
 // WriteHeader starts the reply, and the client's time to take it.
 func (x *exchange) WriteHeader(status int) {
 	x.status = status
-	_ = http.NewResponseController(x.ResponseWriter).SetWriteDeadline(time.Now().Add(writeTime)) // Only a recorder has none.
+	// This fails only for a connection that has closed.
+	_ = http.NewResponseController(x.ResponseWriter).SetWriteDeadline(time.Now().Add(writeTime))
 	x.ResponseWriter.WriteHeader(status)
 }
 
@@ -61,26 +62,27 @@ func (x *exchange) replyJSON(status int, line string) {
 	_, _ = io.WriteString(x, line+"\n") // A client that has gone cannot be told.
 }
 
-// ServeHTTP implements [http.Handler].
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+// exchange answers a request with the route that mux has for it, and logs it.
+func (s *Server) exchange(w http.ResponseWriter, r *http.Request, mux *http.ServeMux) {
 	began := time.Now()
 	x := &exchange{ResponseWriter: w, Request: r, server: s, id: requestID(r)}
 	x.Header().Set("X-Request-Id", x.id)
 	defer func() {
-		x.tab.settle()
+		x.reserved.release()
 		x.report(time.Since(began))
 	}()
 	if err := s.checkSender(r); err != nil {
 		x.fail(err)
 		return
 	}
-	s.mux.ServeHTTP(x, r)
+	mux.ServeHTTP(x, r)
 }
 
 // requestID takes a proxy's id, if it is plain.
 func requestID(r *http.Request) string {
 	id := r.Header.Get("X-Request-Id")
-	if id == "" || len(id) > 64 || strings.Trim(strings.ToLower(id), "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" {
+	isPlain := strings.Trim(strings.ToLower(id), "abcdefghijklmnopqrstuvwxyz0123456789-_") == ""
+	if id == "" || len(id) > 64 || !isPlain {
 		return rand.Text()
 	}
 	return id
@@ -89,7 +91,8 @@ func requestID(r *http.Request) string {
 // checkSender refuses what a web page could make a browser send.
 func (s *Server) checkSender(r *http.Request) error {
 	if !s.NeedsToken && !IsLoopback(r.Host) {
-		return abi.Errorf(abi.CodePermissionDenied, "the request is addressed to %.100q, and this server answers only to localhost", r.Host).
+		return abi.Errorf(abi.CodePermissionDenied,
+			"the request is addressed to %.100q, and this server answers only to localhost", r.Host).
 			WithHint("to serve under another name, set GROTTO_API_TOKEN")
 	}
 	if origin := r.Header.Get("Origin"); origin != "" {
@@ -110,31 +113,41 @@ func IsLoopback(hostPort string) bool {
 	return address.IsLoopback() || strings.EqualFold(host, "localhost")
 }
 
-// authenticate finds the account whose token the request bears.
-func (x *exchange) authenticate() (err error) {
+// bearerToken returns the token that the request bears, or "".
+func (x *exchange) bearerToken() string {
 	scheme, token, _ := strings.Cut(x.Request.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "bearer") {
-		token = ""
+		return ""
 	}
-	x.owner, err = x.server.Accounts.Find(x.Context(), strings.TrimSpace(token))
+	return strings.TrimSpace(token)
+}
+
+// authenticate finds the client whose token the request bears.
+func (x *exchange) authenticate() (err error) {
+	x.client, err = x.server.Accounts.Find(x.Context(), x.bearerToken())
 	return err
 }
 
-func (x *exchange) isTenant() bool { return x.owner != nil && x.owner.Name != "" }
+func (x *exchange) isTenant() bool { return x.client != nil && x.client.Account.Name != "" }
 
 // report logs and counts the exchange. Neither gets a query, a body or a token.
 func (x *exchange) report(took time.Duration) {
 	x.server.metrics.observe(x.Pattern, x.status, took)
-	level, attributes := slog.LevelInfo, make([]slog.Attr, 0, 8)
-	attributes = append(attributes, slog.String("request_id", x.id), slog.String("route", x.Pattern), slog.Int("status", x.status),
+	level := slog.LevelInfo
+	attributes := append(make([]slog.Attr, 0, 8),
+		slog.String("request_id", x.id),
+		slog.String("route", x.Pattern),
+		slog.Int("status", x.status),
 		slog.Float64("duration_ms", float64(took.Microseconds())/1000))
 	if x.isTenant() {
-		attributes = append(attributes, slog.String("tenant", x.owner.Name))
+		attributes = append(attributes, slog.String("tenant", x.client.Account.Name))
 	}
 	if x.err != nil {
 		failure := abi.AsError(x.err)
-		if attributes = append(attributes, slog.String("error_reason", string(failure.Code))); isOurFault(x.err) {
-			level, attributes = slog.LevelError, append(attributes, slog.String("error", failure.Message))
+		attributes = append(attributes, slog.String("error_reason", string(failure.Code)))
+		if isOurFault(x.err) {
+			level = slog.LevelError
+			attributes = append(attributes, slog.String("error", failure.Message))
 		}
 	}
 	x.server.Log.LogAttrs(x.Context(), level, "request", attributes...)

@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"errors"
+	"math"
 	"net/http"
 	"strconv"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/grotto-run/grotto/internal/hosting/account"
 	"github.com/grotto-run/grotto/internal/hosting/store"
 	"github.com/grotto-run/grotto/internal/reply"
+	"github.com/grotto-run/grotto/runtime"
 )
 
 // The failures that are HTTP's own.
@@ -33,6 +35,7 @@ var statuses = map[abi.Code]int{
 	abi.CodePermissionDenied: http.StatusForbidden,
 	abi.CodeNotFound:         http.StatusNotFound,
 	codeMethod:               http.StatusMethodNotAllowed,
+	store.CodeConflict:       http.StatusConflict,
 	codeTooSlow:              http.StatusRequestTimeout,
 	codeTooLarge:             http.StatusRequestEntityTooLarge,
 	store.CodeStorageLimit:   http.StatusRequestEntityTooLarge,
@@ -74,9 +77,19 @@ func describe(err error, isTenant bool) reply.Failure {
 	case abi.CodeInternal:
 		return reply.Failure{Reason: abi.CodeInternal, Error: "the server failed", Hint: "its log has the cause"}
 	case store.CodeUnavailable:
-		return reply.Failure{Reason: failure.Reason, Error: "the server cannot read its database or its settings now", Hint: "try again; its log has the cause"}
+		return reply.Failure{
+			Reason: failure.Reason,
+			Error:  "the server cannot use its database, its disk or its settings now",
+			Hint:   "try again; its log has the cause",
+		}
 	}
 	return failure
+}
+
+// failureOutput is the reply to a request that failed.
+type failureOutput struct {
+	reply.Failure
+	Logs []runtime.Message `json:"logs,omitzero" jsonschema:"From /v1/call: what the plugin logged before it failed"`
 }
 
 func (x *exchange) fail(err error) {
@@ -88,7 +101,12 @@ func (x *exchange) fail(err error) {
 		x.Header().Set("WWW-Authenticate", "Bearer")
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
 		wait, _ := errors.AsType[account.RetryAfter](err)
-		x.Header().Set("Retry-After", strconv.Itoa(max(1, int((time.Duration(wait)+time.Second-1)/time.Second))))
+		seconds := math.Ceil(time.Duration(wait).Seconds())
+		x.Header().Set("Retry-After", strconv.Itoa(max(1, int(seconds))))
 	}
-	x.reply(status, failure)
+	out := failureOutput{Failure: failure}
+	if call, ok := errors.AsType[*failedCall](err); ok {
+		out.Logs = call.logs
+	}
+	x.reply(status, out)
 }

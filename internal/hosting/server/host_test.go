@@ -22,6 +22,10 @@ import (
 
 const article = `<title>Caves</title><main><h1>Caves</h1><p>A <a href="/grotto">grotto</a> is a small cave.</p><h2>Bats</h2><p>Bats sleep by day.</p></main>`
 
+const adminToken = "0123456789abcdefghijklmnopqrstuv"
+
+var tester = store.Author{Actor: "operator:test", IsOperator: true}
+
 var sharedPool = sync.OnceValue(func() *runtime.Pool {
 	return runtime.NewPool(runtime.PoolOptions{CacheDir: testenv.CacheDir(), CoresPerTenant: 1})
 })
@@ -29,10 +33,10 @@ var sharedPool = sync.OnceValue(func() *runtime.Pool {
 // A host is a multi-tenant server on loopback, whose plugins see a make-believe internet.
 type host struct {
 	*testing.T
-	server *Server
-	web    *testenv.Internet
-	store  *store.Store
-	url    string
+	server        *Server
+	web           *testenv.Internet
+	store         *store.Store
+	url, adminURL string
 }
 
 // newHost serves a database, or a new one if location is empty. prepare may change the server before it listens.
@@ -54,15 +58,20 @@ func newHostOn(t *testing.T, pool *runtime.Pool, location string, prepare ...fun
 	})
 	testenv.OK(t, err)
 	h.server = New(Options{Accounts: tenants, NeedsToken: true, MaxRequests: 64, Version: "test", Log: slog.New(slog.DiscardHandler), MemoryInUse: pool.MemoryInUse})
+	h.server.Admin = &AdminOptions{Token: adminToken, Store: s, Tenants: tenants}
 	for _, change := range prepare {
 		change(h.server)
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	testenv.OK(t, err)
 	h.url = "http://" + listener.Addr().String()
+	adminListener, err := net.Listen("tcp", "127.0.0.1:0")
+	testenv.OK(t, err)
+	h.adminURL = "http://" + adminListener.Addr().String()
 	ctx, stop := context.WithCancel(context.Background())
 	var serving sync.WaitGroup
 	serving.Go(func() { _ = h.server.Serve(ctx, listener) })
+	serving.Go(func() { _ = h.server.ServeAdmin(ctx, adminListener) })
 	t.Cleanup(func() {
 		http.DefaultClient.CloseIdleConnections()
 		stop()
@@ -79,10 +88,21 @@ type client struct {
 }
 
 func (h *host) tenant(name string) client {
-	token, err := h.store.AddTenant(h.Context(), name)
+	token, err := h.store.AddTenant(h.Context(), tester, name)
 	testenv.OK(h, err)
-	testenv.OK(h, h.store.SetQuota(h.Context(), name, store.Quota{Rate: 1e6}))
-	return client{h, token}
+	h.setQuota(name, store.Quota{Rate: 1e6})
+	return client{h, token.Secret}
+}
+
+func (h *host) setQuota(name string, quota store.Quota) {
+	testenv.OK(h, h.store.ChangeTenant(h.Context(), tester, name, store.TenantChange{Quota: quota}))
+}
+
+// operator returns a client of the operator's API.
+func (h *host) operator() client {
+	admin := *h
+	admin.url = h.adminURL
+	return client{&admin, adminToken}
 }
 
 type response struct {

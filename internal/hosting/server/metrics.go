@@ -3,7 +3,6 @@ package server
 import (
 	"net/http"
 	"strconv"
-	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -19,21 +18,33 @@ type metrics struct {
 	durations *prometheus.HistogramVec
 }
 
-func newMetrics(working *atomic.Int64, memoryInUse func() int64) *metrics {
+func newMetrics(inFlight func() int, memoryInUse func() int64) *metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	add := promauto.With(registry)
-	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "grotto_requests_in_flight", Help: "Requests that are at work now."},
-		func() float64 { return float64(working.Load()) })
-	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "grotto_sandbox_memory_bytes", Help: "Memory that counts against the budget."},
+	add.NewGaugeFunc(
+		prometheus.GaugeOpts{Name: "grotto_requests_in_flight", Help: "Requests that are at work now."},
+		func() float64 { return float64(inFlight()) })
+	add.NewGaugeFunc(
+		prometheus.GaugeOpts{Name: "grotto_sandbox_memory_bytes", Help: "Memory that counts against the budget."},
 		func() float64 { return float64(memoryInUse()) })
-	return &metrics{
-		handler:  promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4}),
-		requests: add.NewCounterVec(prometheus.CounterOpts{Name: "grotto_requests_total", Help: "Requests answered."}, []string{"route", "status"}),
-		durations: add.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "grotto_request_duration_seconds", Help: "Time to answer a request.", Buckets: prometheus.ExponentialBuckets(0.0005, 4, 10),
-		}, []string{"route"}),
+	requests := prometheus.CounterOpts{Name: "grotto_requests_total", Help: "Requests answered."}
+	durations := prometheus.HistogramOpts{
+		Name:    "grotto_request_duration_seconds",
+		Help:    "Time to answer a request.",
+		Buckets: prometheus.ExponentialBuckets(0.0005, 4, 10),
 	}
+	return &metrics{
+		handler:   promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4}),
+		requests:  add.NewCounterVec(requests, []string{"route", "status"}),
+		durations: add.NewHistogramVec(durations, []string{"route"}),
+	}
+}
+
+func (m *metrics) serve(x *exchange) error {
+	x.warnOfQuery()
+	m.handler.ServeHTTP(x, x.Request)
+	return nil
 }
 
 func (m *metrics) observe(route string, status int, took time.Duration) {

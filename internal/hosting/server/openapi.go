@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"reflect"
@@ -13,7 +14,6 @@ import (
 
 	"github.com/grotto-run/grotto/internal/job"
 	"github.com/grotto-run/grotto/internal/local/auditlog"
-	"github.com/grotto-run/grotto/internal/reply"
 )
 
 type object = map[string]any
@@ -38,7 +38,8 @@ func schemaOf(of reflect.Type) (*jsonschema.Schema, error) {
 	open = func(s *jsonschema.Schema) {
 		if s == nil {
 			return
-		} else if len(s.Properties) > 0 {
+		}
+		if len(s.Properties) > 0 {
 			s.AdditionalProperties = nil
 		}
 		for _, inner := range append(slices.Collect(maps.Values(s.Properties)), s.Items, s.AdditionalProperties) {
@@ -50,29 +51,12 @@ func schemaOf(of reflect.Type) (*jsonschema.Schema, error) {
 }
 
 // openAPI describes the routes.
-func openAPI(routes []route, version string) (document any, err error) {
-	content := func(of reflect.Type) object {
-		if of == reflect.TypeFor[archiveBody]() {
-			return object{"application/gzip": object{}}
-		}
-		schema, failure := schemaOf(of)
-		if failure != nil {
-			err = failure
-		}
-		return object{"application/json": object{"schema": schema}}
-	}
+func openAPI(routes []route, version string) (object, error) {
 	paths := map[string]object{}
 	for _, r := range routes {
-		success := object{"description": "Success"}
-		operation := object{"summary": r.summary, "parameters": parametersOf(r), "responses": object{"200": success, "default": object{"$ref": "#/components/responses/Failure"}}}
-		if r.out != nil {
-			success["content"] = content(r.out)
-		}
-		if r.in != nil && r.in != reflect.TypeFor[noBody]() {
-			operation["requestBody"] = object{"required": true, "content": content(r.in)}
-		}
-		if r.isOpen {
-			operation["security"] = []object{}
+		operation, err := operationOf(r)
+		if err != nil {
+			return nil, err
 		}
 		method, path, _ := strings.Cut(r.pattern, " ")
 		if paths[path] == nil {
@@ -80,20 +64,108 @@ func openAPI(routes []route, version string) (document any, err error) {
 		}
 		paths[path][strings.ToLower(method)] = operation
 	}
-	failure := object{"description": "A failure. A 429 or a 503 has a Retry-After header.", "content": content(reflect.TypeFor[reply.Failure]())}
+	failure, err := contentOf(reflect.TypeFor[failureOutput]())
+	bearer := func(description string) object {
+		return object{"type": "http", "scheme": "bearer", "description": description}
+	}
 	return object{
-		"openapi": "3.1.0", "info": object{"title": "grotto", "version": version}, "paths": paths, "security": []object{{"token": []string{}}},
-		"components": object{"securitySchemes": object{"token": object{"type": "http", "scheme": "bearer"}}, "responses": object{"Failure": failure}},
+		"openapi":  "3.1.0",
+		"info":     object{"title": "grotto", "version": version},
+		"paths":    paths,
+		"security": []object{{"token": []string{}}},
+		"components": object{
+			"securitySchemes": object{
+				"token": bearer("A tenant's token, with one of the scopes listed, or GROTTO_API_TOKEN"),
+				"admin": bearer(AdminTokenVariable + ". These routes are served only at the address in --admin-addr"),
+			},
+			"responses": object{
+				"Failure": object{"description": "A failure. A 429 or a 503 has a Retry-After header.", "content": failure},
+			},
+		},
 	}, err
 }
 
-func parametersOf(r route) []object {
-	parameters := []object{}
-	for _, match := range regexp.MustCompile(`\{(\w+)\}`).FindAllStringSubmatch(r.pattern, -1) {
-		parameters = append(parameters, object{"name": match[1], "in": "path", "required": true, "schema": object{"type": "string"}})
+func operationOf(r route) (object, error) {
+	success := object{"description": "Success"}
+	responses := object{"200": success, "default": object{"$ref": "#/components/responses/Failure"}}
+	operation := object{"summary": r.summary, "responses": responses, "security": securityOf(r)}
+	if r.isAdmin {
+		operation["tags"] = []string{"operator"}
 	}
-	for _, name := range slices.Sorted(maps.Keys(r.query)) {
-		parameters = append(parameters, object{"name": name, "in": "query", "description": r.query[name], "schema": object{"type": "string"}})
+	if r.out != nil {
+		content, err := contentOf(r.out)
+		if err != nil {
+			return nil, err
+		}
+		success["content"] = content
+		if r.out == reflect.TypeFor[changedPackage]() {
+			responses["202"] = object{"description": "The change waits for the operator's review", "content": content}
+		}
+	}
+
+	parameters := pathParameters(r.pattern)
+	if r.in != nil {
+		method, _, _ := strings.Cut(r.pattern, " ")
+		in := reflect.New(r.in).Interface()
+		if _, hasArchive := in.(archiveInput); hasArchive {
+			operation["requestBody"] = object{"required": true, "content": archiveContent()}
+		}
+		if isFromQuery(method, in) {
+			parameters = append(parameters, queryParameters(r.in)...)
+		} else {
+			content, err := contentOf(r.in)
+			if err != nil {
+				return nil, err
+			}
+			_, isOptional := in.(optionalInput)
+			operation["requestBody"] = object{"required": !isOptional, "content": content}
+		}
+	}
+	operation["parameters"] = parameters
+	return operation, nil
+}
+
+func securityOf(r route) []object {
+	if r.isAdmin {
+		return []object{{"admin": []string{}}}
+	}
+	anyOf := []object{}
+	for _, scope := range r.scopes {
+		anyOf = append(anyOf, object{"token": []string{string(scope)}})
+	}
+	return anyOf
+}
+
+func archiveContent() object { return object{"application/gzip": object{}} }
+
+func contentOf(of reflect.Type) (object, error) {
+	if of == reflect.TypeFor[archiveOutput]() {
+		return archiveContent(), nil
+	}
+	schema, err := schemaOf(of)
+	return object{"application/json": object{"schema": schema}}, err
+}
+
+func pathParameters(pattern string) []object {
+	parameters := []object{}
+	for _, match := range regexp.MustCompile(`\{(\w+)\}`).FindAllStringSubmatch(pattern, -1) {
+		parameters = append(parameters,
+			object{"name": match[1], "in": "path", "required": true, "schema": object{"type": "string"}})
+	}
+	return parameters
+}
+
+func queryParameters(query reflect.Type) (parameters []object) {
+	// A cursor may be an int64 inside, but a client knows it as text.
+	types := map[reflect.Kind]string{reflect.Bool: "boolean", reflect.Int: "integer"}
+	fields := parametersIn(query)
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		parameters = append(parameters, object{
+			"name":        name,
+			"in":          "query",
+			"description": fields[name].Tag.Get("jsonschema"),
+			"schema":      object{"type": cmp.Or(types[fields[name].Type.Kind()], "string")},
+		})
 	}
 	return parameters
 }

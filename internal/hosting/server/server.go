@@ -1,4 +1,4 @@
-// Package server offers accounts' engines over REST and MCP.
+// Package server offers accounts' engines over REST and MCP, and the operator's API on a listener of its own.
 package server
 
 import (
@@ -9,19 +9,18 @@ import (
 	"net"
 	"net/http"
 	"runtime/debug"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/net/netutil"
 
-	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/advice"
 	"github.com/grotto-run/grotto/internal/hosting/account"
 )
 
 const (
-	maxConnections = 8192
-	maxHeaderBytes = 64 << 10
+	maxConnections      = 8192
+	maxAdminConnections = 256
+	maxHeaderBytes      = 64 << 10
 	// The times that a client has to send its headers, to send all of a request, and to take a reply.
 	headerTime = 10 * time.Second
 	readTime   = 30 * time.Second
@@ -43,42 +42,56 @@ type Options struct {
 	Log         *slog.Logger
 	// MemoryInUse is for the metrics.
 	MemoryInUse func() int64
+	// Admin is needed for [Server.ServeAdmin], and may otherwise be nil.
+	Admin *AdminOptions
 }
 
-// A Server is an [http.Handler].
+// A Server answers requests. It is safe for concurrent use.
 type Server struct {
 	Options
-	mux      *http.ServeMux
-	metrics  *metrics
-	working  atomic.Int64
-	readTime time.Duration
+	metrics *metrics
+	places  places
+	// Tests lower these.
+	readTime       time.Duration
+	maxConnections int
 }
 
 // New makes a server.
 func New(options Options) *Server {
-	s := &Server{Options: options, mux: http.NewServeMux(), readTime: readTime}
-	s.metrics = newMetrics(&s.working, options.MemoryInUse)
-	s.mount(s.routes())
+	s := &Server{Options: options, readTime: readTime, maxConnections: maxConnections}
+	s.metrics = newMetrics(s.places.inUse, options.MemoryInUse)
 	return s
 }
 
-// Serve answers requests until ctx ends, and then lets those in flight finish.
+// Serve answers clients' requests until ctx ends, and then lets those in flight finish.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	s.Log.Info("listening", "url", "http://"+listener.Addr().String(), "version", s.Version)
+	defer context.AfterFunc(ctx, func() { s.Log.Info("draining", "requests", s.places.inUse()) })()
+	return s.serve(ctx, listener, s.handler(s.routes()), s.maxConnections)
+}
+
+func (s *Server) serve(ctx context.Context, listener net.Listener, handler http.Handler, mostConnections int) error {
 	calls, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
+	open := newConnections(mostConnections)
 	web := &http.Server{
-		Handler: s, ReadHeaderTimeout: headerTime, ReadTimeout: s.readTime, IdleTimeout: idleTime, MaxHeaderBytes: maxHeaderBytes,
-		BaseContext: func(net.Listener) context.Context { return calls }, ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
+		Handler:           handler,
+		ReadHeaderTimeout: headerTime,
+		ReadTimeout:       s.readTime,
+		IdleTimeout:       idleTime,
+		MaxHeaderBytes:    maxHeaderBytes,
+		BaseContext:       func(net.Listener) context.Context { return calls },
+		ConnContext:       open.add,
+		ConnState:         open.noteState,
+		ErrorLog:          slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- web.Serve(netutil.LimitListener(listener, maxConnections)) }()
-	s.Log.Info("listening", "url", "http://"+listener.Addr().String(), "version", s.Version)
+	go func() { failed <- web.Serve(netutil.LimitListener(listener, mostConnections+1)) }()
 	select {
 	case err := <-failed:
 		return err
 	case <-ctx.Done():
 	}
-	s.Log.Info("draining", "requests", s.working.Load())
 	// Calls that are cancelled still answer, and store their records.
 	defer time.AfterFunc(drainTime, abandon).Stop()
 	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime+writeTime)
@@ -86,20 +99,21 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	return errors.Join(web.Shutdown(last), web.Close())
 }
 
-// within runs work for an account, if its quota and the process have room.
-func (s *Server) within(ctx context.Context, owner *account.Account, work func(context.Context, *account.Turn) error) error {
-	ctx = advice.WithReader(ctx, readerFor(owner.Name != ""))
-	return owner.Do(ctx, func(ctx context.Context, turn *account.Turn) (err error) {
+// admit runs work for a client, if its quota and the process have room.
+func (s *Server) admit(
+	ctx context.Context, client *account.Client, requestID string, work func(context.Context, *account.Admission) error,
+) error {
+	ctx = advice.WithReader(ctx, readerFor(client.Account.Name != ""))
+	return client.Do(ctx, requestID, func(ctx context.Context, admission *account.Admission) (err error) {
+		defer keepConnection(ctx)()
 		// net/http would catch a fault too, but an MCP tool is not on its goroutine.
 		defer func() {
 			if fault := recover(); fault != nil {
 				err = fmt.Errorf("panic: %v\n%s", fault, debug.Stack())
 			}
 		}()
-		defer s.working.Add(-1)
-		if s.working.Add(1) > int64(s.MaxRequests) {
-			return abi.Errorf(abi.CodeOverloaded, "the server has too many requests at once").WithHint("try again")
-		}
-		return work(ctx, turn)
+		return s.places.run(ctx, client.Account, s.MaxRequests, func(ctx context.Context) error {
+			return work(ctx, admission)
+		})
 	})
 }

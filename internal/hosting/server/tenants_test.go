@@ -43,22 +43,26 @@ func TestTenantsAreApart(t *testing.T) {
 		name, body string
 		status     int
 	}{
-		"POST /v1/search":                 {body: `{"query": "q", "plugin": "search"}`, status: 404},
-		"POST /v1/fetch":                  {body: `{"url": "https://example.com/"}`, status: 200},
-		"POST /v1/parse":                  {body: `{"html": "<p>a"}`, status: 200},
-		"POST /v1/ask":                    {body: `{"url": "https://example.com/", "question": "bats"}`, status: 200},
-		"POST /v1/call/{plugin}":          {"reader", anyArgs, 200},
-		"GET /v1/plugins":                 {status: 200},
-		"GET /v1/audit":                   {status: 200},
-		"GET /v1/usage":                   {status: 200},
-		"PUT /v1/plugins/{name}":          {"search", archiveOf("search", abi.KindSearch, `return "replaced"`), 200},
-		"DELETE /v1/plugins/{name}":       {"fetch", "", 404},
-		"POST /v1/plugins/{name}/grant":   {"fetch", variables, 404},
-		"DELETE /v1/plugins/{name}/grant": {"reader", "", 200},
-		"PUT /v1/secrets/{name}":          {"PLAIN", `{"value": "replaced"}`, 200},
-		"DELETE /v1/secrets/{name}":       {"KEY", "", 404},
-		"PUT /v1/config":                  {body: `{"engines": []}`, status: 200},
-		"POST /mcp":                       {body: toolCall("fetch", `{"url": "https://example.com/"}`), status: 200},
+		"POST /v1/search":                  {body: `{"query": "q", "plugin": "search"}`, status: 404},
+		"POST /v1/fetch":                   {body: `{"url": "https://example.com/"}`, status: 200},
+		"POST /v1/parse":                   {body: `{"html": "<p>a"}`, status: 200},
+		"POST /v1/ask":                     {body: `{"url": "https://example.com/", "question": "bats"}`, status: 200},
+		"POST /v1/call/{plugin}":           {"reader", anyArgs, 200},
+		"GET /v1/plugins":                  {status: 200},
+		"GET /v1/audit":                    {status: 200},
+		"GET /v1/usage":                    {status: 200},
+		"PUT /v1/plugins/{name}":           {"search", archiveOf("search", abi.KindSearch, `return "replaced"`), 200},
+		"DELETE /v1/plugins/{name}":        {"fetch", "", 404},
+		"POST /v1/plugins/{name}/grant":    {"fetch", variables, 404},
+		"DELETE /v1/plugins/{name}/grant":  {"reader", "", 200},
+		"GET /v1/plugins/{name}/versions":  {"fetch", "", 404},
+		"POST /v1/plugins/{name}/rollback": {"fetch", "", 404},
+		"POST /v1/plugins/{name}/install":  {"fetch", "", 404},
+		"GET /v1/catalog":                  {status: 200},
+		"PUT /v1/secrets/{name}":           {"PLAIN", `{"value": "replaced"}`, 200},
+		"DELETE /v1/secrets/{name}":        {"KEY", "", 404},
+		"PUT /v1/config":                   {body: `{"engines": []}`, status: 200},
+		"POST /mcp":                        {body: toolCall("fetch", `{"url": "https://example.com/"}`), status: 200},
 	}
 	for _, r := range h.server.routes() {
 		attempt, isTried := attempts[r.pattern]
@@ -91,10 +95,11 @@ func TestTenantsReachNothingPrivate(t *testing.T) {
 
 func TestGrantsAndSecrets(t *testing.T) {
 	c := newHost(t, "").tenant("acme")
-	archive := string(testenv.Archive(map[string]string{
+	files := map[string]string{
 		"main.js":     `const key = process.env.KEY.trim();` + testenv.Plugin("p", abi.KindSearch, `await fetch("https://api.example.com/", { headers: { authorization: key } }); return key`),
 		"grotto.json": `{"permissions": {"secrets": {"KEY": {"host": "api.example.com"}}}}`,
-	}))
+	}
+	archive := string(testenv.Archive(files))
 	c.expect("PUT /v1/plugins/p", archive, 200, `"valid":false`, `POST /v1/plugins/p/grant`)
 	c.expect("PUT /v1/secrets/KEY", `{"value": "hush-hush"}`, 200)
 	c.expect("POST /v1/plugins/p/grant", `{}`, 200, "api.example.com")
@@ -103,6 +108,9 @@ func TestGrantsAndSecrets(t *testing.T) {
 	testenv.Lacks(t, c.expect("GET /v1/audit", "", 200, `"secret":"KEY"`)+c.expect("GET /v1/plugins", "", 200), "hush")
 
 	c.expect("PUT /v1/plugins/p", archive, 200)
+	c.expect("POST /v1/call/p", anyArgs, 200, "grottosecret")
+	files["other.txt"] = "a change"
+	c.expect("PUT /v1/plugins/p", string(testenv.Archive(files)), 200)
 	c.expect("POST /v1/call/p", anyArgs, 422, "not granted")
 }
 
@@ -132,7 +140,7 @@ func TestQuotas(t *testing.T) {
 	h := newHost(t, "")
 	limited := func(name string, quota store.Quota) client {
 		c := h.tenant(name)
-		testenv.OK(t, h.store.SetQuota(t.Context(), name, quota))
+		h.setQuota(name, quota)
 		return c
 	}
 	refused := func(c client, why string) {
@@ -219,11 +227,11 @@ func TestServersShareTheirState(t *testing.T) {
 		becomes(200)
 		here.expect("DELETE /v1/plugins/p/grant", "", 200)
 		becomes(403)
-		token, err := here.store.RotateToken(t.Context(), "acme")
+		token, err := here.store.ReplaceFirstToken(t.Context(), tester, "acme")
 		testenv.OK(t, err)
 		becomes(401)
-		there.token = token
-		testenv.OK(t, here.store.Suspend(t.Context(), "acme", true))
+		there.token = token.Secret
+		here.operator().expect("PATCH /admin/v1/tenants/acme", `{"suspended": true}`, 200)
 		there.expect("GET /v1/usage", "", 403, "suspended")
 	})
 }

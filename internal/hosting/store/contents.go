@@ -1,10 +1,8 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"database/sql"
-	"encoding/json"
-	"errors"
 
 	"github.com/grotto-run/grotto/abi"
 )
@@ -12,99 +10,96 @@ import (
 const (
 	maxPackages = 5000
 	maxSecrets  = 200
-	// variablesSecret holds the config's variables, which may be keys. No variable can have that name.
-	variablesSecret = "(config)"
-	storedBytes     = `SELECT (SELECT COALESCE(SUM(size), 0) FROM packages WHERE tenant = $1) +
+	storedBytes = `SELECT (SELECT COALESCE(SUM(size), 0) FROM packages WHERE tenant = $1) +
+		(SELECT COALESCE(SUM(size), 0) FROM versions WHERE tenant = $1) +
+		(SELECT COALESCE(SUM(size), 0) FROM reviews WHERE tenant = $1) +
 		(SELECT COALESCE(SUM(LENGTH(sealed)), 0) FROM secrets WHERE tenant = $1)`
 )
 
 // Contents are what a tenant's engine is made from.
 type Contents struct {
 	Config   abi.Config
+	Policy   abi.Policy
 	Secrets  map[string]string
 	Packages []Package
 }
 
-// A Package is an upload, without its files.
-type Package struct {
-	Name, Hash string
-	// Size is what it counts against the tenant's storage.
-	Size  int64
-	Grant abi.Grant
-}
-
-// Contents returns what a tenant has, with its packages by name.
-func (s *Store) Contents(ctx context.Context, tenant string) (c Contents, err error) {
-	err = s.each(ctx, queryTime, func(rows *sql.Rows) error { return rows.Scan(asJSON{&c.Config}) }, "SELECT config FROM tenants WHERE id = $1", tenant)
+// Contents returns what a tenant has, with its packages in order of name.
+func (s *Store) Contents(ctx context.Context, tenant string) (Contents, error) {
+	fields := func(c *Contents) []any { return []any{asJSON{&c.Config}, asJSON{&c.Policy}} }
+	c, err := queryOne(ctx, s.reads, fields, "SELECT config, policy FROM tenants WHERE id = $1", tenant)
+	if c == nil {
+		return Contents{}, cmp.Or(err, tenantRemoved())
+	}
+	secrets, err := queryAll(ctx, s.reads, (*sealedSecret).fields,
+		"SELECT tenant, name, sealed FROM secrets WHERE tenant = $1", tenant)
 	if err != nil {
-		return c, err
+		return Contents{}, err
 	}
 	c.Secrets = map[string]string{}
-	err = s.eachSecret(ctx, func(secret sealedSecret) error {
+	for _, secret := range secrets {
 		value, err := s.keys.open(secret)
-		if err == nil && secret.name == variablesSecret {
-			return json.Unmarshal([]byte(value), &c.Config.Variables)
+		if err != nil {
+			return Contents{}, err
 		}
-		c.Secrets[secret.name] = value
-		return err
-	}, "WHERE tenant = $1", tenant)
-	if err != nil {
-		return c, err
+		if secret.name != variablesSecret {
+			c.Secrets[secret.name] = value
+		} else if err := (asJSON{&c.Config.Variables}).Scan(value); err != nil {
+			return Contents{}, unavailable(err)
+		}
 	}
-	err = s.each(ctx, queryTime, func(rows *sql.Rows) error {
-		var p Package
-		err := rows.Scan(&p.Name, &p.Hash, &p.Size, asJSON{&p.Grant})
-		c.Packages = append(c.Packages, p)
-		return err
-	}, "SELECT name, hash, size, granted FROM packages WHERE tenant = $1 ORDER BY name", tenant)
-	return c, err
+	c.Packages, err = queryAll(ctx, s.reads, (*Package).fields, selectPackages+" ORDER BY name", tenant)
+	return *c, err
 }
 
-// asJSON scans a column of JSON text.
-type asJSON struct{ into any }
-
-func (j asJSON) Scan(column any) error {
-	text, _ := column.(string)
-	return json.Unmarshal([]byte(text), j.into)
-}
-
-func toJSON(value any) string {
-	text, _ := json.Marshal(value) // What is stored is plain data.
-	return string(text)
-}
-
-// Archive returns a package's upload, if its files still have the given hash.
-func (s *Store) Archive(ctx context.Context, tenant, name, hash string) (archive []byte, err error) {
-	err = s.each(ctx, changeTime, func(rows *sql.Rows) error { return rows.Scan(&archive) },
-		"SELECT archive FROM archives JOIN packages USING (tenant, name) WHERE tenant = $1 AND name = $2 AND hash = $3", tenant, name, hash)
-	if err == nil && archive == nil {
-		err = replaced(name)
+// Policy returns the policy that a tenant has of its own.
+func (s *Store) Policy(ctx context.Context, tenant string) (abi.Policy, error) {
+	fields := func(p *abi.Policy) []any { return []any{asJSON{p}} }
+	policy, err := queryOne(ctx, s.reads, fields, "SELECT policy FROM tenants WHERE id = $1", tenant)
+	if policy == nil {
+		return abi.Policy{}, cmp.Or(err, tenantRemoved())
 	}
-	return archive, err
+	return *policy, nil
 }
 
-// StoredBytes returns what a tenant's packages and secrets count against its storage.
-func (s *Store) StoredBytes(ctx context.Context, tenant string) (bytes int64, err error) {
-	err = s.each(ctx, queryTime, func(rows *sql.Rows) error { return rows.Scan(&bytes) }, storedBytes, tenant)
-	return bytes, err
+// StoredBytes returns what counts against a tenant's storage.
+func (s *Store) StoredBytes(ctx context.Context, tenant string) (int64, error) {
+	return queryNumber(ctx, s.reports, storedBytes, tenant)
 }
 
 // revise changes a tenant's contents, one change at a time.
 func (s *Store) revise(ctx context.Context, tenant string, change func(*transaction) error) error {
-	return s.transact(ctx, changeTime, func(t *transaction) error {
-		if !t.exec("UPDATE tenants SET revision = revision + 1 WHERE id = $1", tenant) {
-			return abi.Errorf(abi.CodeNotFound, "the tenant has been removed")
+	return s.transact(ctx, func(t *transaction) error {
+		if !beginRevision(t, tenant) {
+			return tenantRemoved()
 		}
 		return change(t)
 	})
 }
 
-// checkRoom fails if the tenant now has more than it may.
-func checkRoom(t *transaction, tenant string) error {
-	limit, stored := t.number("SELECT storage FROM tenants WHERE id = $1", tenant), t.number(storedBytes, tenant)
+// beginRevision takes a tenant's row for the rest of the transaction. It reports false if the tenant has been removed.
+func beginRevision(t *transaction, tenant string) bool {
+	return t.exec("UPDATE tenants SET revision = revision + 1 WHERE id = $1 AND name <> '/' || id", tenant)
+}
+
+func tenantRemoved() error { return abi.Errorf(abi.CodeNotFound, "the tenant has been removed") }
+
+// makeRoom deletes a tenant's oldest versions until what it has fits its storage. It fails if that is not enough.
+func makeRoom(t *transaction, tenant string) error {
+	limitMiB := t.number("SELECT storage FROM tenants WHERE id = $1", tenant)
+	stored := t.number(storedBytes, tenant)
+	if stored > limitMiB<<20 {
+		for _, old := range selectAll(t, (*Package).fields, selectVersions+" ORDER BY created, version", tenant) {
+			if stored > limitMiB<<20 {
+				deleteVersion(t, tenant, old)
+				stored -= old.Size
+			}
+		}
+	}
 	switch {
-	case stored > limit<<20:
-		return abi.Errorf(CodeStorageLimit, "that would make %d bytes stored, and the limit is %d MiB", stored, limit).WithHint("delete a package, or ask the operator for more storage")
+	case stored > limitMiB<<20:
+		return abi.Errorf(CodeStorageLimit, "that would make %d bytes stored, and the limit is %d MiB", stored, limitMiB).
+			WithHint("delete a package, or ask the operator for more storage")
 	case t.number("SELECT COUNT(*) FROM packages WHERE tenant = $1", tenant) > maxPackages:
 		return abi.Errorf(CodeStorageLimit, "a tenant may have %d packages", maxPackages).WithHint("delete one first")
 	case t.number("SELECT COUNT(*) FROM secrets WHERE tenant = $1", tenant) > maxSecrets:
@@ -113,68 +108,31 @@ func checkRoom(t *transaction, tenant string) error {
 	return nil
 }
 
-// NoPackage returns the error for a name that is not one of a tenant's packages.
-func NoPackage(name string) error {
-	return abi.Errorf(abi.CodeNotFound, "there is no package %.100q", name).WithHint("GET /v1/plugins lists those that there are")
-}
-
-// PutPackage stores a package with no grant, in place of any of its name.
-func (s *Store) PutPackage(ctx context.Context, tenant string, p Package, archive []byte) error {
-	return s.revise(ctx, tenant, func(t *transaction) error {
-		t.exec("DELETE FROM packages WHERE tenant = $1 AND name = $2", tenant, p.Name)
-		t.exec("INSERT INTO packages (tenant, name, hash, size, granted) VALUES ($1, $2, $3, $4, '{}')", tenant, p.Name, p.Hash, p.Size)
-		if err := checkRoom(t, tenant); err != nil {
-			return err
-		}
-		t.exec("INSERT INTO archives (tenant, name, archive) VALUES ($1, $2, $3)", tenant, p.Name, archive)
-		return nil
-	})
-}
-
-// DeletePackage deletes a package and its grant.
-func (s *Store) DeletePackage(ctx context.Context, tenant, name string) error {
-	return s.revise(ctx, tenant, func(t *transaction) error {
-		if !t.exec("DELETE FROM packages WHERE tenant = $1 AND name = $2", tenant, name) {
-			return NoPackage(name)
-		}
-		return nil
-	})
-}
-
-// EditGrant changes the grant of a record's package, if its files still have the
-// record's hash, and commits the record in the same step.
-func (s *Store) EditGrant(ctx context.Context, tenant string, record abi.Record, edit func(abi.Grant) (abi.Grant, error)) error {
-	return s.revise(ctx, tenant, func(t *transaction) error {
-		var held abi.Grant
-		err := t.tx.QueryRowContext(t.ctx, "SELECT granted FROM packages WHERE tenant = $1 AND name = $2 AND hash = $3", tenant, record.Package, record.Hash).Scan(asJSON{&held})
-		if errors.Is(err, sql.ErrNoRows) {
-			return replaced(record.Package)
-		} else if err != nil {
-			return unavailable(err)
-		}
-		grant, err := edit(held)
-		if err == nil {
-			t.exec("UPDATE packages SET granted = $3 WHERE tenant = $1 AND name = $2", tenant, record.Package, toJSON(grant))
-			s.journal.insert(t, tenant, []abi.Record{record})
-		}
-		return err
-	})
-}
-
-func replaced(name string) error {
-	return abi.Errorf(abi.CodeNotFound, "the package %q has just been replaced or removed", name).WithHint("try again")
-}
-
 // SetConfig replaces a tenant's config.
-func (s *Store) SetConfig(ctx context.Context, tenant string, config abi.Config) error {
+func (s *Store) SetConfig(ctx context.Context, by Author, tenant string, config abi.Config) error {
 	variables := config.Variables
 	config.Variables = nil
+	// The record names the variables, and has none of their values.
+	recorded := config
+	for _, variable := range variables {
+		recorded.Variables = append(recorded.Variables, abi.Variable{Name: variable.Name})
+	}
 	return s.revise(ctx, tenant, func(t *transaction) error {
-		t.exec("UPDATE tenants SET config = $2 WHERE id = $1", tenant, toJSON(config))
+		t.exec("UPDATE tenants SET config = $2 WHERE id = $1", tenant, ToJSON(config))
+		t.audit(tenant, by, abi.Record{Action: "config.set", Detail: Shorten(ToJSON(recorded))})
 		if len(variables) > 0 {
-			return s.putSecret(t, tenant, variablesSecret, toJSON(variables))
+			return s.putSecret(t, tenant, variablesSecret, ToJSON(variables))
 		}
 		t.exec(deleteSecret, tenant, variablesSecret)
 		return nil
 	})
+}
+
+// Shorten bounds text that a tenant chose for an audit record, and marks where it is cut.
+func Shorten(text string) string {
+	const maxBytes = 2000
+	if len(text) <= maxBytes {
+		return text
+	}
+	return storable(text[:maxBytes]) + "…"
 }

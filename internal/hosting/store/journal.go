@@ -3,154 +3,236 @@ package store
 import (
 	"context"
 	"database/sql"
-	"fmt"
-	"maps"
-	"math"
-	"slices"
-	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/internal/local/auditlog"
 )
 
 const (
-	// rowsPerInsert keeps a statement's parameters few, since SQLite's driver matches them by search.
-	rowsPerInsert = 16
-	rowsPerDelete = 2000
+	// An entry with up to lightRecords records is always in the next commit.
+	// All larger ones share heavyRecordsPerCommit, so a flood of records delays only those who cause it.
+	lightRecords          = 16
+	heavyRecordsPerCommit = 64
+	// commitTime bounds one commit of the journal.
+	commitTime = 6 * time.Second
+	// A commit shows for successTime that the journal can be written, and a failed one for failureTime that it cannot.
+	// The second is longer because on a full disk a small commit may succeed among many that fail.
+	successTime = time.Second
+	failureTime = 3 * time.Second
 )
 
-// An Entry is what some requests of one tenant leave behind.
+// An Entry is what one request of a tenant leaves behind.
 type Entry struct {
 	Records []abi.Record
-	Calls   int64
-	CPU     time.Duration
+	// Usage is by the name of the plugin that was called. The empty name has what was used outside calls.
+	Usage map[string]Usage
+	// Token is the id of a token whose last use is to be noted, or empty.
+	Token string
+	// isProbe marks an entry that only tests whether the journal can be written.
+	isProbe bool
 }
 
 // A journal gives the entries that arrive during one commit the next commit between them.
 type journal struct {
-	mu sync.Mutex
-	// next gathers entries until it has its turn, which writing gives.
-	next      *group
-	writing   sync.Mutex
-	lastStamp atomic.Int64
+	mu    sync.Mutex
+	light []*pendingEntry
+	// heavy holds a queue for each tenant with large entries, and those take turns.
+	heavy     [][]*pendingEntry
+	isWriting bool
+
+	lastSuccess, lastFailure time.Time
+	failure                  error
 }
 
-type group struct {
-	byTenant map[string]Entry
-	done     chan struct{}
-	err      error
+type pendingEntry struct {
+	tenant string
+	entry  Entry
+	// records are those that have not been in a commit yet.
+	records []encodedRecord
+	done    chan error
 }
 
-// Commit stores an entry. Its caller's limit on requests at once is what bounds a group.
+// Commit stores an entry, and returns once all of it is durable. No client's going away can cancel it.
+// Its caller's limit on requests at once is what bounds the entries that wait.
 func (s *Store) Commit(tenant string, entry Entry) error {
+	pending := &pendingEntry{tenant: tenant, entry: entry, done: make(chan error, 1)}
+	for _, record := range entry.Records {
+		pending.records = append(pending.records, encodeRecord(record, false))
+	}
+	if isFirst := s.journal.enqueue(pending); isFirst {
+		go s.writeJournal()
+	}
+	return <-pending.done
+}
+
+// enqueue reports whether the caller must start the writer.
+func (j *journal) enqueue(pending *pendingEntry) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if len(pending.records) <= lightRecords {
+		j.light = append(j.light, pending)
+	} else {
+		j.enqueueHeavy(pending)
+	}
+	wasWriting := j.isWriting
+	j.isWriting = true
+	return !wasWriting
+}
+
+func (j *journal) enqueueHeavy(pending *pendingEntry) {
+	for i, queue := range j.heavy {
+		if queue[0].tenant == pending.tenant {
+			j.heavy[i] = append(queue, pending)
+			return
+		}
+	}
+	j.heavy = append(j.heavy, []*pendingEntry{pending})
+}
+
+// writeJournal commits until nothing waits.
+func (s *Store) writeJournal() {
+	for {
+		next, completed := s.journal.nextBatch()
+		if next == nil {
+			return
+		}
+		err := unavailable(s.writeBatch(next))
+		for _, pending := range append(completed, s.journal.noteOutcome(err)...) {
+			pending.done <- err
+		}
+	}
+}
+
+// nextBatch returns what to commit next, and the entries that this completes. With nothing left, it returns nil.
+func (j *journal) nextBatch() (next *batch, completed []*pendingEntry) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if len(j.light)+len(j.heavy) == 0 {
+		j.isWriting = false
+		return nil, nil
+	}
+	next = new(batch)
+	for _, pending := range j.light {
+		pending.moveTo(next, lightRecords)
+	}
+	completed, j.light = j.light, nil
+
+	for room := heavyRecordsPerCommit; room > 0 && len(j.heavy) > 0; {
+		queue := j.heavy[0]
+		j.heavy = j.heavy[1:]
+		room -= queue[0].moveTo(next, room)
+		if len(queue[0].records) == 0 {
+			completed = append(completed, queue[0])
+			queue = queue[1:]
+		}
+		if len(queue) > 0 {
+			j.heavy = append(j.heavy, queue)
+		}
+	}
+	return next, completed
+}
+
+// moveTo adds up to so many of an entry's records to a batch, and counts them. Its usage goes with the last.
+func (p *pendingEntry) moveTo(next *batch, most int) int {
+	count := min(most, len(p.records))
+	for _, record := range p.records[:count] {
+		next.addRecord(p.tenant, record)
+	}
+	p.records = p.records[count:]
+	if len(p.records) > 0 {
+		return count
+	}
+	now := time.Now()
+	for plugin, used := range p.entry.Usage {
+		next.addUsage(p.tenant, plugin, now, used)
+	}
+	if p.entry.isProbe {
+		// SQLite would not write a row that has not changed.
+		next.add("UPDATE journal_head SET probed = $1", now.UnixNano())
+	}
+	if p.entry.Token != "" {
+		next.add(`INSERT INTO token_uses (token, stamp) SELECT id, $2 FROM tokens WHERE id = $1
+			ON CONFLICT (token) DO UPDATE SET stamp = excluded.stamp`, p.entry.Token, now.UnixNano())
+	}
+	return count
+}
+
+// noteOutcome notes how a commit ended. After a failure it gives up the large entries, of which a part may be lost.
+func (j *journal) noteOutcome(err error) (abandoned []*pendingEntry) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if err == nil {
+		j.lastSuccess = time.Now()
+		return nil
+	}
+	j.lastFailure, j.failure = time.Now(), err
+	for _, queue := range j.heavy {
+		abandoned = append(abandoned, queue...)
+	}
+	j.heavy = nil
+	return abandoned
+}
+
+func (s *Store) writeBatch(next *batch) error {
+	ctx, cancel := context.WithTimeout(context.Background(), commitTime)
+	defer cancel()
+	statements := next.statements()
+	if s.isPostgres {
+		// PostgreSQL runs the statements of one message as one transaction.
+		text, args := asOneMessage(statements)
+		_, err := s.commits.ExecContext(ctx, text, args...)
+		return err
+	}
+
+	for _, each := range statements {
+		if err := s.prepared.prepare(ctx, s.commits, each.text); err != nil {
+			return err
+		}
+	}
+	tx, err := s.commits.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // It fails after a commit, as it should.
+	for _, each := range statements {
+		// These wait for nothing, and SQLite's driver would start a goroutine to watch a context for each.
+		if _, err := tx.Stmt(s.prepared[each.text]).Exec(each.args...); err != nil {
+			return err
+		}
+	}
+	return tx.Commit()
+}
+
+// preparedStatements holds the journal's few statements on SQLite, by their text. Only the writer uses it.
+type preparedStatements map[string]*sql.Stmt
+
+func (p *preparedStatements) prepare(ctx context.Context, db *sql.DB, text string) error {
+	if (*p)[text] != nil {
+		return nil
+	}
+	prepared, err := db.PrepareContext(ctx, text)
+	if err != nil {
+		return err
+	}
+	if *p == nil {
+		*p = preparedStatements{}
+	}
+	(*p)[text] = prepared
+	return nil
+}
+
+// probeJournal fails if the journal cannot be written. It commits only if no recent commit tells.
+func (s *Store) probeJournal() error {
 	j := &s.journal
 	j.mu.Lock()
-	leads := j.next == nil
-	if leads {
-		j.next = &group{byTenant: map[string]Entry{}, done: make(chan struct{})}
-	}
-	g := j.next
-	sum := g.byTenant[tenant]
-	g.byTenant[tenant] = Entry{append(sum.Records, entry.Records...), sum.Calls + entry.Calls, sum.CPU + entry.CPU}
+	lastSuccess, lastFailure, failure := j.lastSuccess, j.lastFailure, j.failure
 	j.mu.Unlock()
-	if leads {
-		j.writing.Lock()
-		j.mu.Lock()
-		j.next = nil
-		j.mu.Unlock()
-		g.err = s.write(g)
-		j.writing.Unlock()
-		close(g.done)
-	}
-	<-g.done
-	return g.err
-}
-
-func (s *Store) write(g *group) error {
-	// No client's going away may lose the records, its own or another's.
-	return s.transact(context.Background(), 2*queryTime, func(t *transaction) error {
-		// Servers lock the rows in one order, and so cannot deadlock.
-		for _, tenant := range slices.Sorted(maps.Keys(g.byTenant)) {
-			entry := g.byTenant[tenant]
-			if t.exec("UPDATE totals SET calls = calls + $2, cpu = cpu + $3 WHERE tenant = $1", tenant, entry.Calls, entry.CPU.Microseconds()) {
-				s.journal.insert(t, tenant, entry.Records)
-			}
-		}
+	switch {
+	case time.Since(lastFailure) < failureTime:
+		return failure
+	case time.Since(lastSuccess) < successTime:
 		return nil
-	})
-}
-
-func (j *journal) insert(t *transaction, tenant string, records []abi.Record) {
-	for chunk := range slices.Chunk(records, rowsPerInsert) {
-		args, rows := []any{tenant}, []string{}
-		for _, record := range chunk {
-			n := len(args)
-			rows = append(rows, fmt.Sprintf("($1, $%d, $%d, $%d, $%d)", n+1, n+2, n+3, n+4))
-			args = append(args, j.stamp(), record.Decision == abi.Denied, enclose(auditlog.Names(record)...), toJSON(record))
-		}
-		t.exec("INSERT INTO audit (tenant, stamp, denied, names, record) VALUES "+strings.Join(rows, ", "), args...)
 	}
-}
-
-// stamp returns the time, and never the same twice.
-func (j *journal) stamp() int64 {
-	for {
-		last := j.lastStamp.Load()
-		if next := max(last+1, time.Now().UnixNano()); j.lastStamp.CompareAndSwap(last, next) {
-			return next
-		}
-	}
-}
-
-func enclose(names ...string) string {
-	return "\n" + strings.ReplaceAll(strings.ToValidUTF8(strings.Join(names, "\n"), "?"), "\x00", "?") + "\n"
-}
-
-// Audit returns a page of a tenant's records.
-func (s *Store) Audit(ctx context.Context, tenant string, query auditlog.Query) (auditlog.Page, error) {
-	if query.Before == 0 {
-		query.Before = math.MaxInt64
-	}
-	clause, args := "", []any{tenant, query.Before, query.Limit + 1}
-	if query.Denied {
-		clause += " AND denied"
-	}
-	if query.Plugin != "" {
-		clause, args = clause+" AND REPLACE(names, $4, '') <> names", append(args, enclose(query.Plugin))
-	}
-	page, last := auditlog.Page{Records: []abi.Record{}}, int64(0)
-	err := s.each(ctx, queryTime, func(rows *sql.Rows) error {
-		if len(page.Records) == query.Limit {
-			page.Next = last
-			return nil
-		}
-		page.Records = append(page.Records, abi.Record{})
-		return rows.Scan(&last, asJSON{&page.Records[len(page.Records)-1]})
-	}, "SELECT stamp, record FROM audit WHERE tenant = $1 AND stamp < $2"+clause+" ORDER BY stamp DESC LIMIT $3", args...)
-	return page, err
-}
-
-// Expire deletes the audit records from before a time, and all but each tenant's newest so many, in
-// steps that hold up no call for long. It returns the names of the tenants that lost later ones.
-func (s *Store) Expire(ctx context.Context, before time.Time, most int) (overfull []string, err error) {
-	tenants, err := s.Tenants(ctx)
-	for i := 0; i < len(tenants) && err == nil; i++ {
-		tenant, oldest := tenants[i], int64(0)
-		err = s.each(ctx, changeTime, func(rows *sql.Rows) error { return rows.Scan(&oldest) },
-			"SELECT stamp + 1 FROM audit WHERE tenant = $1 ORDER BY stamp DESC LIMIT 1 OFFSET $2", tenant.ID, most)
-		if oldest > before.UnixNano() {
-			overfull = append(overfull, tenant.Name)
-		}
-		for more := true; more && err == nil; {
-			err = s.transact(ctx, changeTime, func(t *transaction) error {
-				more = t.exec(`DELETE FROM audit WHERE tenant = $1 AND stamp IN
-					(SELECT stamp FROM audit WHERE tenant = $1 AND stamp < $2 ORDER BY stamp LIMIT $3)`, tenant.ID, max(oldest, before.UnixNano()), rowsPerDelete)
-				return nil
-			})
-		}
-	}
-	return overfull, err
+	return s.Commit("", Entry{isProbe: true})
 }

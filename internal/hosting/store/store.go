@@ -1,5 +1,7 @@
-// Package store keeps all of a multi-tenant server's state, in SQLite or
-// PostgreSQL. Both run the same SQL. What a method has returned from is committed.
+// Package store keeps all of a multi-tenant server's state, in SQLite or PostgreSQL. Both run the same SQL.
+//
+// What a method has returned from is committed, and each change is committed together with its audit record.
+// No transaction is large, since SQLite has one writer: long work is done in steps.
 package store
 
 import (
@@ -25,35 +27,48 @@ import (
 const (
 	CodeUnavailable  abi.Code = "unavailable"
 	CodeStorageLimit abi.Code = "storage_limit"
+	// CodeConflict means that a change does not fit what is stored now.
+	CodeConflict abi.Code = "conflict"
 )
 
+// Each kind of work has connections of its own, so that none can starve another.
+// Their sum, 8, leaves room for several servers within PostgreSQL's default of 100.
 const (
-	// queryTime bounds a small query, and changeTime whatever may carry or wait for an archive.
-	queryTime  = 3 * time.Second
-	changeTime = 30 * time.Second
-	// maxConnections is for each server, and leaves room for several within PostgreSQL's default of 100.
-	maxConnections = 8
+	readConnections    = 3
+	reportConnections  = 2
+	changeConnections  = 2
+	journalConnections = 1
 )
 
 // A Store is safe for concurrent use, by any number of processes.
 type Store struct {
-	// SQLite admits one writer, so writes has one connection there and waits its turn in Go.
-	reads, writes *sql.DB
-	isPostgres    bool
-	keys          Keys
-	journal       journal
+	// reads serves what calls depend on: tokens, contents and archives. reports serves lists and logs.
+	reads, reports *sql.DB
+	// changes serves transactions, and commits serves the journal. On SQLite they are one connection.
+	changes, commits *sql.DB
+
+	isPostgres bool
+	keys       Keys
+	journal    journal
+	prepared   preparedStatements
 }
 
 // Open opens a postgres:// URL or the path of an SQLite file, and brings its schema up to date.
-func Open(ctx context.Context, location string, keys Keys) (s *Store, err error) {
-	s = &Store{keys: keys}
-	switch scheme, _, isURL := strings.Cut(location, "://"); {
+func Open(ctx context.Context, location string, keys Keys) (*Store, error) {
+	s := &Store{keys: keys}
+	var err error
+	scheme, _, isURL := strings.Cut(location, "://")
+	switch {
 	case scheme == "postgres" || scheme == "postgresql":
 		err = s.openPostgres(ctx, location)
 	case isURL && scheme != "sqlite":
-		err = abi.Errorf(abi.CodeInvalidInput, "a database cannot be of the kind %.20q", scheme).WithHint("give a postgres:// URL, or the path of an SQLite file")
+		err = abi.Errorf(abi.CodeInvalidInput, "a database cannot be of the kind %.20q", scheme).
+			WithHint("give a postgres:// URL, or the path of an SQLite file")
 	default:
 		err = s.openSQLite(ctx, strings.TrimPrefix(strings.TrimPrefix(location, "sqlite://"), "sqlite:"))
+	}
+	if err == nil {
+		err = s.adoptLegacyRecords(ctx)
 	}
 	if err != nil {
 		s.Close()
@@ -66,12 +81,16 @@ func (s *Store) openPostgres(ctx context.Context, location string) error {
 	config, err := pgx.ParseConfig(location)
 	if err != nil {
 		// Its error may quote a password.
-		return abi.Errorf(abi.CodeInvalidInput, "the database's URL is malformed").WithHint("write it as postgres://user:password@host:5432/name")
+		return abi.Errorf(abi.CodeInvalidInput, "the database's URL is malformed").
+			WithHint("write it as postgres://user:password@host:5432/name")
 	}
-	s.isPostgres, s.reads = true, stdlib.OpenDB(*config)
-	s.writes = s.reads
-	s.reads.SetMaxOpenConns(maxConnections)
-	s.reads.SetMaxIdleConns(maxConnections)
+	// A pooler such as PgBouncer may give each transaction another session, so nothing is prepared or set in one.
+	config.DefaultQueryExecMode = pgx.QueryExecModeExec
+	s.isPostgres = true
+	s.reads = withConnections(stdlib.OpenDB(*config), readConnections)
+	s.reports = withConnections(stdlib.OpenDB(*config), reportConnections)
+	s.changes = withConnections(stdlib.OpenDB(*config), changeConnections)
+	s.commits = withConnections(stdlib.OpenDB(*config), journalConnections)
 	return s.migrate(ctx)
 }
 
@@ -93,32 +112,49 @@ func (s *Store) openSQLite(ctx context.Context, path string) error {
 		return fmt.Errorf("locking %s: %w", path, err)
 	}
 	defer lock.Close()
-	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: url.Values{
-		"_pragma": {"busy_timeout(20000)", "journal_mode(WAL)", "synchronous(FULL)", "foreign_keys(ON)"}, "_txlock": {"immediate"},
-	}.Encode()}
-	if s.reads, err = sql.Open("sqlite", name.String()); err != nil {
-		return err
+
+	settings := url.Values{
+		"_pragma": {"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)", "foreign_keys(ON)"},
+		"_txlock": {"immediate"},
 	}
-	if s.writes, err = sql.Open("sqlite", name.String()); err != nil {
-		return err
+	name := url.URL{
+		Scheme:   "file",
+		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
+		RawQuery: settings.Encode(),
 	}
-	s.reads.SetMaxOpenConns(maxConnections)
-	s.writes.SetMaxOpenConns(1)
+	pools := map[**sql.DB]int{&s.reads: readConnections, &s.reports: reportConnections, &s.changes: 1}
+	for pool, connections := range pools {
+		db, err := sql.Open("sqlite", name.String())
+		if err != nil {
+			return err
+		}
+		*pool = withConnections(db, connections)
+	}
+	s.commits = s.changes
 	return s.migrate(ctx)
+}
+
+func withConnections(db *sql.DB, count int) *sql.DB {
+	db.SetMaxOpenConns(count)
+	db.SetMaxIdleConns(count)
+	return db
 }
 
 // Close closes the database. Call it once all other methods have returned.
 func (s *Store) Close() {
-	for _, db := range []*sql.DB{s.reads, s.writes} {
+	for _, db := range []*sql.DB{s.reads, s.reports, s.changes, s.commits} {
 		if db != nil {
 			db.Close()
 		}
 	}
 }
 
-// Ping fails if the database does not answer.
-func (s *Store) Ping(ctx context.Context) error {
-	return s.each(ctx, queryTime, func(*sql.Rows) error { return nil }, "SELECT version FROM schema_version")
+// Ready fails unless the database can be read, and a call's records could be committed to it.
+func (s *Store) Ready(ctx context.Context) error {
+	if _, err := queryNumber(ctx, s.reads, "SELECT seq FROM journal_head"); err != nil {
+		return err
+	}
+	return s.probeJournal()
 }
 
 // unavailable describes a failure of the database, and leaves a refusal of our own as it is.
@@ -127,67 +163,4 @@ func unavailable(err error) error {
 		return err
 	}
 	return abi.Errorf(CodeUnavailable, "the database is unavailable: %w", err)
-}
-
-// each gives visit every row of a query.
-func (s *Store) each(ctx context.Context, patience time.Duration, visit func(*sql.Rows) error, query string, args ...any) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	rows, err := s.reads.QueryContext(ctx, query, args...)
-	if err != nil {
-		return unavailable(err)
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := visit(rows); err != nil {
-			return unavailable(err)
-		}
-	}
-	return unavailable(rows.Err())
-}
-
-// A transaction keeps its first failure, and does nothing after it.
-type transaction struct {
-	ctx context.Context
-	tx  *sql.Tx
-	err error
-}
-
-// exec reports whether the statement changed a row.
-func (t *transaction) exec(statement string, args ...any) bool {
-	if t.err != nil {
-		return false
-	}
-	result, err := t.tx.ExecContext(t.ctx, statement, args...)
-	if t.err = err; err != nil {
-		return false
-	}
-	changed, _ := result.RowsAffected() // Both drivers count rows.
-	return changed > 0
-}
-
-// number returns the result of a query that has one row and one column.
-func (t *transaction) number(query string, args ...any) (number int64) {
-	if t.err == nil {
-		t.err = t.tx.QueryRowContext(t.ctx, query, args...).Scan(&number)
-	}
-	return number
-}
-
-// transact commits all that work does, unless it or one of its statements fails.
-func (s *Store) transact(ctx context.Context, patience time.Duration, work func(*transaction) error) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	tx, err := s.writes.BeginTx(ctx, nil)
-	if err != nil {
-		return unavailable(err)
-	}
-	defer tx.Rollback() //nolint:errcheck // It fails after a commit, as it should.
-	t := &transaction{ctx: ctx, tx: tx}
-	if err := work(t); t.err != nil {
-		return unavailable(t.err)
-	} else if err != nil {
-		return err
-	}
-	return unavailable(tx.Commit())
 }

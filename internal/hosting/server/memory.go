@@ -15,45 +15,50 @@ const (
 	bodyCopies, resultCopies = 4, 8
 )
 
-// A tab counts the memory that a request holds against its account's share, until
-// its reply has been written. It is safe for concurrent use.
-type tab struct {
-	mu            sync.Mutex
+// A memoryReservation counts the memory that a request holds against its account's
+// share, until its reply has been written. It is safe for concurrent use.
+type memoryReservation struct {
+	mu sync.Mutex
+	// held is all that the request holds, and counted is the part that the account has been charged for.
 	held, counted int
 	releases      []func()
-	isSettled     bool
+	isReleased    bool
 }
 
-func (t *tab) hold(owner *account.Account, bytes int) error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	// A tool's call may outlast a client that has gone.
-	if t.held += bytes; t.held-t.counted < lightBytes || t.isSettled {
+func (m *memoryReservation) hold(owner *account.Account, bytes int) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.held += bytes
+	// A tool's call may outlast a client that has gone, and so come here after the release.
+	if m.held-m.counted < lightBytes || m.isReleased {
 		return nil
 	}
-	release, err := owner.Reserve(t.held - t.counted)
-	if err == nil {
-		t.counted, t.releases = t.held, append(t.releases, release)
+	release, err := owner.Reserve(m.held - m.counted)
+	if err != nil {
+		return err
 	}
-	return err
+	m.counted = m.held
+	m.releases = append(m.releases, release)
+	return nil
 }
 
-func (t *tab) settle() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, release := range t.releases {
+func (m *memoryReservation) release() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, release := range m.releases {
 		release()
 	}
-	t.releases, t.isSettled = nil, true
+	m.releases = nil
+	m.isReleased = true
 }
 
-func (t *tab) isLight() bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.held < lightBytes
+func (m *memoryReservation) isLight() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.held < lightBytes
 }
 
-// call runs a plugin, and puts its result on the tab.
+// call runs a plugin, and reserves memory for its result.
 func (r *request) call(ctx context.Context, call runtime.Request) (runtime.Result, error) {
 	result, err := r.Call(ctx, call)
 	if err != nil {
@@ -68,12 +73,12 @@ func (r *request) call(ctx context.Context, call runtime.Request) (runtime.Resul
 	if result.Page != nil {
 		size += len(result.Page.SiteData)
 	}
-	return result, r.tab.hold(r.Account(), resultCopies*size)
+	return result, r.memory.hold(r.Account(), resultCopies*size)
 }
 
 // compute does work on the request's body or result, at its account's expense.
 func (r *request) compute(ctx context.Context, work func() error) (err error) {
-	if r.tab.isLight() {
+	if r.memory.isLight() {
 		return work()
 	}
 	if refusal := r.Compute(ctx, func() { err = work() }); refusal != nil {
