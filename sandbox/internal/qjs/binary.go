@@ -14,7 +14,7 @@ var original []byte
 
 // Build is the SHA-256 of the rewritten binary. It keys what is cached, and
 // changes with the original, whose numbers below hold for that one build only.
-const Build = "c969a31ce732d6a41a2b07c3d109a86f334f621fea0cdc0f743b24dd527bb012"
+const Build = "ab9e7374577f0702a0dc59b80ab92d2b21009bbc7dda3547ead582e5dd22e7d6"
 
 // Layout is raised when older snapshots must not be used with the same binary.
 const Layout = "1"
@@ -45,10 +45,18 @@ const (
 	contextRandomState = 264
 	stringLength       = 4
 	stringData         = 20
+	stringFlags        = 8
+	sliceParent        = 20
+	sliceOffset        = 24
+	frameFunction      = 8
+	framePC            = 32
+	frameStackEnd      = 40
 	objectClass        = 6
 	objectOpaque       = 32
 	bufferLength       = 0
 	bufferData         = 12
 
 	classArrayBuffer = 19
+	// stringIsSlice is among the flags of a string whose text lies in another.
+	stringIsSlice = 1 << 29
 )

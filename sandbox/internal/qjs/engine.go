@@ -27,7 +27,7 @@ func NewEngine(cacheDir string, compiling func()) (*Engine, error) {
 		}
 	}
 	compiling()
-	module, err := rewrite(true)
+	module, err := rewrite(variant{})
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,8 @@
 package qjs
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/grotto-run/grotto/sandbox/internal/wasm"
@@ -45,38 +47,72 @@ const (
 
 func (e export) name() string { return string(rune('a' + e)) }
 
-// rewrite returns the binary with WASI made inert, and only our exports. A
-// module with no meter is for measuring what the meter costs.
-func rewrite(metered bool) (*wasm.Module, error) {
+// A variant says which steps of the rewrite to leave out. All but the zero value are for tests to compare with.
+type variant struct{ unpatched, unmetered bool }
+
+// rewrite returns the binary that guests run. docs/engine.md gives the reasons for each step.
+func rewrite(wanted variant) (*wasm.Module, error) {
 	module, err := wasm.Decode(original)
 	if err != nil {
 		return nil, err
 	}
+	replaceImports(module)
+	replaceExports(module)
+	if !wanted.unpatched {
+		if err := applyPatch(module); err != nil {
+			return nil, fmt.Errorf("patching the JavaScript engine: %w", err)
+		}
+		if err := errors.Join(module.EmptyUnused(), module.ShareBoundsChecks()); err != nil {
+			return nil, err
+		}
+	}
+	if !wanted.unmetered {
+		err = module.Meter(unitsPerTick, slices.Concat(askHost(askTick), wasm.Op(wasm.Drop)))
+	}
+	return module, err
+}
+
+// replaceImports makes WASI inert, and has __host call the one import that is left.
+func replaceImports(module *wasm.Module) {
 	op := wasm.Op
 	module.DefineImports(hostImport+1, inertWASI)
-	*module.Function(module.Indirect[0]) = wasm.Function{
+	*module.Function(module.Indirect[proxySlot-1]) = wasm.Function{
 		Type: module.Imports[hostImport].Type,
 		Code: slices.Concat(op(wasm.LocalGet, 0), op(wasm.LocalGet, 1), op(wasm.LocalGet, 2), op(wasm.LocalGet, 3),
 			op(wasm.Call, hostImport), op(wasm.End)),
 	}
+}
+
+// replaceExports leaves only what the host uses.
+func replaceExports(module *wasm.Module) {
+	op := wasm.Op
 	// runJobs(runtime, scratch) runs promise jobs until there are none.
 	runJobs := module.Append(wasm.Type{Params: []byte{wasm.I32, wasm.I32}}, slices.Concat(
 		op(wasm.Loop, wasm.NoResult), op(wasm.LocalGet, 0), op(wasm.LocalGet, 1), op(wasm.Call, funcExecutePendingJob),
 		op(wasm.BrIf, 0), op(wasm.End), op(wasm.End)))
 
-	module.Exports = []wasm.Export{{Name: "memory", Kind: wasm.KindMemory}, {Name: "stack", Kind: wasm.KindGlobal}}
+	module.Exports = []wasm.Export{
+		{Name: "memory", Kind: wasm.KindMemory},
+		{Name: "stack", Kind: wasm.KindGlobal, Index: stackPointer},
+	}
 	for e, index := range [exportCount]uint32{
-		exportNewQJS: funcNewQJS, exportMalloc: funcMalloc, exportFree: funcFree, exportFreeValue: funcFreeValue,
-		exportNewString: funcNewStringLen, exportNewFunction: funcNewCFunction, exportThrow: funcThrow,
-		exportGetException: funcGetException, exportCall: funcCall, exportEval: funcEval, exportParseJSON: funcParseJSON,
-		exportNewBuffer: funcNewArrayBufferCopy, exportRunJobs: runJobs, exportProbe: module.Append(wasm.Type{}, op(wasm.End)),
+		exportNewQJS:       funcNewQJS,
+		exportMalloc:       funcMalloc,
+		exportFree:         funcFree,
+		exportFreeValue:    funcFreeValue,
+		exportNewString:    funcNewStringLen,
+		exportNewFunction:  funcNewCFunction,
+		exportThrow:        funcThrow,
+		exportGetException: funcGetException,
+		exportCall:         funcCall,
+		exportEval:         funcEval,
+		exportParseJSON:    funcParseJSON,
+		exportNewBuffer:    funcNewArrayBufferCopy,
+		exportRunJobs:      runJobs,
+		exportProbe:        module.Append(wasm.Type{}, op(wasm.End)),
 	} {
 		module.Exports = append(module.Exports, wasm.Export{Name: export(e).name(), Index: index})
 	}
-	if metered {
-		err = module.Meter(unitsPerTick, slices.Concat(askHost(askTick), op(wasm.Drop)))
-	}
-	return module, err
 }
 
 // inertWASI returns the code that stands in for a WASI function. Only the clock
@@ -102,7 +138,8 @@ func inertWASI(imported wasm.Import) []byte {
 
 func askHost(what uint32) []byte {
 	op := wasm.Op
-	return slices.Concat(op(wasm.I32Const, 0), op(wasm.I64Const, 0), op(wasm.I32Const, what), op(wasm.I32Const, 0), op(wasm.Call, hostImport))
+	return slices.Concat(op(wasm.I32Const, 0), op(wasm.I64Const, 0), op(wasm.I32Const, what), op(wasm.I32Const, 0),
+		op(wasm.Call, hostImport))
 }
 
 // outline returns a binary of the same shape as module, whose functions all trap.

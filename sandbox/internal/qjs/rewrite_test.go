@@ -32,7 +32,7 @@ const workloads = `() => (name) => ({
 func BenchmarkMeter(b *testing.B) {
 	var instances [2]*Instance
 	for i := range instances {
-		module, err := rewrite(i == 0)
+		module, err := rewrite(variant{unmetered: i == 1})
 		testenv.OK(b, err)
 		engine, err := compile(module.Encode(), "")
 		testenv.OK(b, err)
@@ -55,7 +55,7 @@ func BenchmarkMeter(b *testing.B) {
 
 // TestBuild holds even where a cache would hide a change to the rewrite.
 func TestBuild(t *testing.T) {
-	module, err := rewrite(true)
+	module, err := rewrite(variant{})
 	testenv.OK(t, err)
 	testenv.Equal(t, fmt.Sprintf("%x", sha256.Sum256(module.Encode())), Build)
 }

@@ -12,14 +12,15 @@ import (
 type value uint64
 
 const (
-	tagFirst     = -9
-	tagString    = -7
-	tagObject    = -1
-	tagInt       = 0
-	tagBool      = 1
-	tagUndefined = 3
-	tagException = 6
-	tagBigInt    = 7
+	tagFirst         = -9
+	tagString        = -7
+	tagObject        = -1
+	tagInt           = 0
+	tagBool          = 1
+	tagUndefined     = 3
+	tagUninitialized = 4
+	tagException     = 6
+	tagBigInt        = 7
 
 	undefined   = value(tagUndefined) << 32
 	floatOffset = 0x7ff8000a << 32
@@ -62,7 +63,7 @@ func (in *Instance) fromGuest(v value, held *int) any {
 	case tag == tagString:
 		header := in.word(address + stringLength)
 		wide := header >> 31
-		units := in.read(address+stringData, (header&math.MaxInt32)<<wide)
+		units := in.read(in.textAddress(address), (header&math.MaxInt32)<<wide)
 		hold(len(units))
 		if wide == 1 {
 			return fromUTF16(units)
@@ -77,6 +78,14 @@ func (in *Instance) fromGuest(v value, held *int) any {
 		return math.Float64frombits(uint64(v) + floatOffset)
 	}
 	return nil
+}
+
+// textAddress returns where the code units of a string lie.
+func (in *Instance) textAddress(address uint32) uint32 {
+	if in.word(address+stringFlags)&stringIsSlice != 0 {
+		return in.word(address+sliceParent) + in.word(address+sliceOffset) + stringData
+	}
+	return address + stringData
 }
 
 func fromLatin1(units []byte) string {

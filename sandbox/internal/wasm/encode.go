@@ -41,18 +41,25 @@ func (m *Module) Encode() []byte {
 	return out
 }
 
-// Op encodes one instruction. A constant must be below 2³¹.
+// Op encodes one instruction. The immediate of a constant is read as a signed number of 32 bits.
 func Op(opcode byte, immediates ...uint32) []byte {
 	out := []byte{opcode}
 	for _, immediate := range immediates {
-		out = appendUint(out, immediate)
-	}
-	// A constant is signed, so one whose top bit is set needs a further byte.
-	if last := len(out) - 1; (opcode == I32Const || opcode == I64Const) && out[last]&0x40 != 0 {
-		out[last] |= 0x80
-		out = append(out, 0)
+		if opcode == I32Const || opcode == I64Const {
+			out = appendInt(out, int32(immediate))
+		} else {
+			out = appendUint(out, immediate)
+		}
 	}
 	return out
+}
+
+// appendInt appends a signed LEB128 number.
+func appendInt(out []byte, value int32) []byte {
+	for ; value < -64 || value >= 64; value >>= 7 {
+		out = append(out, byte(value)|0x80)
+	}
+	return append(out, byte(value)&0x7f)
 }
 
 func vector[T any](items []T, appendItem func([]byte, T) []byte) []byte {

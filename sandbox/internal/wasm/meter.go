@@ -26,7 +26,8 @@ func (m *Module) Meter(units uint32, pause []byte) error {
 	// registers. The pause is the else, which wazero lays out of the way.
 	spendOne := slices.Concat(
 		Op(opGlobalGet, fuel), Op(I64Const, 1), Op(opI64Sub), Op(GlobalSet, fuel),
-		Op(opGlobalGet, fuel), Op(I64Const, 0), Op(opI64GeS), Op(opIf, NoResult), Op(opElse), Op(Call, refuel), Op(opBr, 1), Op(End))
+		Op(opGlobalGet, fuel), Op(I64Const, 0), Op(opI64GeS),
+		Op(opIf, NoResult), Op(opElse), Op(Call, refuel), Op(opBr, 1), Op(End))
 	spendByLength := slices.Concat(
 		Op(GlobalSet, length),
 		Op(opGlobalGet, fuel), Op(opGlobalGet, length), Op(I64ExtendU), Op(I64Const, bytesPerUnitLog2), Op(opI64ShrU),

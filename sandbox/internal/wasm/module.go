@@ -177,9 +177,11 @@ func (m *Module) decodeCode(r *reader) {
 // Append adds a function, which shifts no index, and returns its own.
 func (m *Module) Append(signature Type, code []byte) uint32 {
 	m.Types = append(m.Types, signature)
-	m.Functions = append(m.Functions, Function{Type: uint32(len(m.Types) - 1), Code: code})
-	return uint32(len(m.Imports) + len(m.Functions) - 1)
+	return m.Add(Function{Type: uint32(len(m.Types) - 1), Code: code})
 }
+
+// SetMemory declares one memory, which starts with some pages and has no maximum.
+func (m *Module) SetMemory(pages uint32) { m.memory = appendUint([]byte{1, 0}, pages) }
 
 // Function returns the defined function with an index.
 func (m *Module) Function(index uint32) *Function { return &m.Functions[int(index)-len(m.Imports)] }

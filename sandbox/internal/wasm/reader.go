@@ -6,7 +6,10 @@ import (
 	"fmt"
 )
 
-var errTruncated = errors.New("the binary ends too soon")
+var (
+	errTruncated       = errors.New("the binary ends too soon")
+	errMalformedNumber = errors.New("a number is malformed")
+)
 
 // A reader consumes bytes. After its first failure it is empty and reads zeros.
 type reader struct {
@@ -48,11 +51,26 @@ func (r *reader) expect(want byte, what string) {
 func (r *reader) uint() uint32 {
 	value, length := binary.Uvarint(r.rest)
 	if length <= 0 || value > 1<<32-1 {
-		r.fail(errors.New("a number is malformed"))
+		r.fail(errMalformedNumber)
 		return 0
 	}
 	r.rest = r.rest[length:]
 	return uint32(value)
+}
+
+// int reads a signed LEB128 number.
+func (r *reader) int() int64 {
+	var value int64
+	for shift := 0; shift < 64; shift += 7 {
+		next := r.byte()
+		if next&0x80 == 0 {
+			// The top bit of the last group is the sign.
+			return value | int64(int8(next<<1)>>1)<<shift
+		}
+		value |= int64(next&0x7f) << shift
+	}
+	r.fail(errMalformedNumber)
+	return 0
 }
 
 // skipNumber passes a LEB128 number of any sign and width.
