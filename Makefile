@@ -17,7 +17,8 @@ compat: .ci/npm/node_modules ## npm libraries in the sandbox, against Node
 	GROTTO_CI=1 go test -count=1 -v ./internal/tools/compat
 
 BENCH = .
-bench: build .ci/peers/node_modules ## grotto beside Node, Deno and workerd; needs Linux, wrk and GNU time
+# It needs Linux, wrk, GNU time and micromamba.
+bench: build .ci/npm/node_modules .ci/peers/node_modules .ci/peers/quickjs ## grotto beside Node, Deno, workerd and QuickJS
 	go test -p 1 -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 1h ./internal/tools/bench ./sandbox/internal/qjs
 
 FUZZTIME = 2m
@@ -34,3 +35,6 @@ ci:
 %/node_modules: %/package.json
 	npm install --prefix $* --ignore-scripts --no-package-lock --no-audit --no-fund
 	touch $@
+
+.ci/peers/quickjs:
+	micromamba create --yes --quiet --prefix "$(CURDIR)/$@" --channel conda-forge quickjs=2025.09.13

@@ -1,0 +1,5 @@
+import { marked } from "marked";
+import { markdown } from "./samples.js";
+
+const text = markdown(60);
+export default () => marked.parse(text);
