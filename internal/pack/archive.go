@@ -17,7 +17,8 @@ const maxArchiveBytes = MaxBytes + 2*MaxFiles*(2<<10)
 
 // Unpack reads a package from a .tar.gz. If all its files are in one folder, that folder is the package.
 func Unpack(archive io.Reader) (Files, error) {
-	unzipped, err := gzip.NewReader(archive)
+	// Empty blocks unpack to nothing, so the packed bytes need a bound of their own.
+	unzipped, err := gzip.NewReader(io.LimitReader(archive, 2*maxArchiveBytes))
 	if err != nil {
 		return nil, malformed(err)
 	}
@@ -27,7 +28,8 @@ func Unpack(archive io.Reader) (Files, error) {
 		// Gzip's checksum comes last.
 		_, err = io.Copy(io.Discard, bounded)
 	}
-	switch _, ours := errors.AsType[*abi.Error](err); {
+	_, ours := errors.AsType[*abi.Error](err)
+	switch {
 	case bounded.N <= 0:
 		return nil, abi.Errorf(abi.CodeLimitExceeded, "the archive unpacks to more than %d MiB", MaxBytes>>20)
 	case ours:
@@ -44,7 +46,8 @@ func Unpack(archive io.Reader) (Files, error) {
 }
 
 func malformed(cause error) error {
-	return abi.Errorf(abi.CodeInvalidInput, "the package is not a whole .tar.gz: %w", cause).WithHint("make one with: tar -czf package.tar.gz -C FOLDER .")
+	return abi.Errorf(abi.CodeInvalidInput, "the package is not a whole .tar.gz: %w", cause).
+		WithHint("make one with: tar -czf package.tar.gz -C FOLDER .")
 }
 
 func readEntries(entries *tar.Reader) (Files, error) {
@@ -58,20 +61,26 @@ func readEntries(entries *tar.Reader) (Files, error) {
 			return nil, err
 		}
 		name := strings.TrimPrefix(entry.Name, "./")
+		// A header can hold a name of a megabyte. One in an ignored folder may be longer than a file's.
+		if len(name) > 4*maxPathBytes {
+			return nil, notPlain(name)
+		}
 		parts := strings.Split(name, "/")
-		switch _, repeated := files[name]; {
+		_, repeated := files[name]
+		switch {
 		case slices.Contains(parts, "..") || path.IsAbs(name):
 			err = abi.Errorf(abi.CodeInvalidInput, "the path %.200q leads out of the package", name)
 		case entry.Typeflag == tar.TypeDir || entry.Typeflag == tar.TypeXGlobalHeader,
-			// The tar of macOS adds a ._ file for each file, and npm adds links to programs.
-			slices.ContainsFunc(parts, IsIgnored), strings.HasPrefix(path.Base(name), "._"), strings.HasSuffix(path.Dir(name), "node_modules/.bin"):
+			slices.ContainsFunc(parts, IsIgnored), isAddedByTools(name):
 			err = folders.Add(entry.Size)
 		case entry.Typeflag != tar.TypeReg:
-			err = abi.Errorf(abi.CodeInvalidInput, "%.200q is a link, or otherwise not a regular file", name).WithHint("tar's --dereference and --hard-dereference store files in place of links")
+			err = abi.Errorf(abi.CodeInvalidInput, "%.200q is a link, or otherwise not a regular file", name).
+				WithHint("tar's --dereference and --hard-dereference store files in place of links")
 		case repeated:
 			err = abi.Errorf(abi.CodeInvalidInput, "the archive holds %.200q twice", name)
 		default:
-			if err = tally.Add(entry.Size); err == nil {
+			err = tally.Add(entry.Size)
+			if err == nil {
 				files[name], err = io.ReadAll(entries)
 			}
 		}
@@ -79,6 +88,11 @@ func readEntries(entries *tar.Reader) (Files, error) {
 			return nil, err
 		}
 	}
+}
+
+// isAddedByTools reports whether a file is one that macOS's tar adds for each other, or npm's link to a program.
+func isAddedByTools(name string) bool {
+	return strings.HasPrefix(path.Base(name), "._") || strings.HasSuffix(path.Dir(name), "node_modules/.bin")
 }
 
 func withoutTopFolder(files Files) Files {

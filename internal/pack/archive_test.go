@@ -7,7 +7,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/testenv"
@@ -69,4 +72,40 @@ func TestBadPathsAreNotWritten(t *testing.T) {
 	for _, files := range []Files{{"../a": nil}, {"/a": nil}, {`a\b`: nil}, {".GIT/hooks/x": nil}, {"a": nil, "A/b": nil}, {"é": nil, "e\u0301": nil}} {
 		testenv.Fails(t, Write(t.TempDir(), files), abi.CodeInvalidInput, "path")
 	}
+}
+
+func TestManyFoldersAreRefused(t *testing.T) {
+	files := map[string]string{}
+	for index := range 1000 {
+		files[strconv.Itoa(index)+strings.Repeat("/a", maxDepth-1)] = ""
+	}
+	_, err := Unpack(bytes.NewReader(testenv.Archive(files)))
+	testenv.Fails(t, err, abi.CodeLimitExceeded, "20000 folders")
+}
+
+func TestLinksIntoGitAreLeftOut(t *testing.T) {
+	dir := t.TempDir()
+	testenv.OK(t, Write(dir, Files{"main.js": nil}))
+	testenv.OK(t, Write(filepath.Join(dir, ".git"), Files{"config": []byte("token")}))
+	for link, target := range map[string]string{"file.js": ".git/config", "folder": ".git", "kept.js": "main.js"} {
+		if os.Symlink(target, filepath.Join(dir, link)) != nil {
+			t.Skip("needs symbolic links")
+		}
+	}
+	files, err := Read(dir)
+	testenv.OK(t, err)
+	testenv.Equal(t, Hash(files), Hash(Files{"main.js": nil, "kept.js": nil}))
+}
+
+func TestStampSeesChangesThroughALinkedFolder(t *testing.T) {
+	dir, link := t.TempDir(), filepath.Join(t.TempDir(), "link")
+	if os.Symlink(dir, link) != nil {
+		t.Skip("needs symbolic links")
+	}
+	stampWith := func(source string) string {
+		testenv.OK(t, Write(dir, Files{"lib/a.js": []byte(source)}))
+		time.Sleep(2 * settleTime)
+		return StampAll(link)
+	}
+	testenv.Equal(t, stampWith("a") == stampWith("changed"), false)
 }

@@ -1,18 +1,22 @@
 package pack
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // maxDepth bounds the nesting of folders, which links can make endless.
 const maxDepth = 32
 
 // Read reads the package in a folder. It leaves out .git, whatever is not a
-// regular file, and links that lead outside the folder.
+// regular file, and links that lead outside the folder or into .git.
 func Read(dir string) (Files, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -27,7 +31,8 @@ func Read(dir string) (Files, error) {
 	}
 	files := make(Files, len(list.sizes))
 	for name, size := range list.sizes {
-		if files[name], err = readFile(root, name, size); err != nil {
+		files[name], err = readFile(root, name, size)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -66,7 +71,7 @@ func (l *listing) folder(dir string, parents []fs.FileInfo) error {
 		name := path.Join(dir, entry.Name())
 		info, err := l.root.Stat(name)
 		switch {
-		case IsIgnored(entry.Name()), err != nil && entry.Type()&fs.ModeSymlink != 0:
+		case IsIgnored(entry.Name()), entry.Type()&fs.ModeSymlink != 0 && (err != nil || l.leadsToIgnored(name)):
 			continue
 		case err != nil:
 		case info.IsDir():
@@ -80,6 +85,18 @@ func (l *listing) folder(dir string, parents []fs.FileInfo) error {
 		}
 	}
 	return nil
+}
+
+// leadsToIgnored reports whether a link's target is no part of the package. A .git folder can hold its owner's tokens.
+func (l *listing) leadsToIgnored(link string) bool {
+	top, topErr := filepath.EvalSymlinks(l.root.Name())
+	target, targetErr := filepath.EvalSymlinks(filepath.Join(top, link))
+	inside, err := filepath.Rel(top, target)
+	if errors.Join(topErr, targetErr, err) != nil {
+		return true
+	}
+	// The file system may fold case.
+	return slices.Contains(strings.Split(strings.ToLower(filepath.ToSlash(inside)), "/"), ".git")
 }
 
 // readFile reads no more than the size that was counted.

@@ -52,8 +52,10 @@ func Stamp(dir string, names []string) string {
 func StampAll(dir string) string {
 	s := &stamper{hash: sha256.New()}
 	count := 0
-	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if count++; err != nil || count > 2*MaxFiles {
+	// With the separator, a folder that is itself a link is entered.
+	err := filepath.WalkDir(dir+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+		count++
+		if err != nil || count > 2*MaxFiles {
 			return fs.ErrInvalid
 		}
 		if entry.Name() == ".git" && entry.IsDir() {
