@@ -30,13 +30,42 @@ func (l List) Find(
 // A search matches selectors until its pacer fails, and then matches nothing.
 type search struct {
 	pacer *dom.Pacer
-	steps int
-	err   error
+	// work counts the nodes that were visited since the last look at the clock.
+	work int
+	err  error
+}
+
+// nodesPerCheck is how many nodes are visited between looks at the clock.
+const nodesPerCheck = 64
+
+// spend counts work, in visits to a node, and reports whether the search may go on.
+func (s *search) spend(work int) bool {
+	s.work += work
+	if s.err == nil && s.work >= nodesPerCheck {
+		s.work, s.err = 0, s.pacer.Check()
+	}
+	return s.err == nil
+}
+
+// costOf returns the work of a test, which may read all of a node's attributes.
+func costOf(t test, n *html.Node) int {
+	// One of cascadia's pseudo-classes may walk the whole tree.
+	if t.costly {
+		return nodesPerCheck
+	}
+	const bytesPerVisit = 256
+	cost := 1
+	for _, attr := range n.Attr {
+		cost += 1 + len(attr.Val)/bytesPerVisit
+	}
+	return cost
 }
 
 func (s *search) matchesAny(list List, n, scope *html.Node) bool {
-	return n.Type == html.ElementNode &&
-		slices.ContainsFunc(list, func(steps chain) bool { return s.matches(steps, n, scope) })
+	if !s.spend(1) || n.Type != html.ElementNode {
+		return false
+	}
+	return slices.ContainsFunc(list, func(steps chain) bool { return s.matches(steps, n, scope) })
 }
 
 // matches works from the right of a chain to its left.
@@ -50,7 +79,7 @@ func (s *search) matches(steps chain, n, scope *html.Node) bool {
 	if len(left) == 0 {
 		return true
 	}
-	for s.err == nil {
+	for s.spend(1) {
 		if last.combinator == ' ' || last.combinator == '>' {
 			n = n.Parent
 		} else {
@@ -69,13 +98,8 @@ func (s *search) matches(steps chain, n, scope *html.Node) bool {
 }
 
 func (s *search) passes(t test, n, scope *html.Node) bool {
-	// One of cascadia's pseudo-classes may walk the whole tree.
-	s.steps++
-	if s.err == nil && (s.steps%64 == 0 || t.costly) {
-		s.err = s.pacer.Check()
-	}
 	switch {
-	case s.err != nil:
+	case !s.spend(costOf(t, n)):
 		return false
 	case t.simple != nil:
 		return t.simple.Match(n)

@@ -17,8 +17,12 @@ import (
 	"github.com/grotto-run/grotto/internal/hostfn"
 )
 
-// handleBytes is charged for each node that the guest is told of.
-const handleBytes = 48
+const (
+	// handleBytes is charged for each node that the guest is told of.
+	handleBytes = 48
+	// nodesPerCheck is how many nodes are worked on between looks at the clock.
+	nodesPerCheck = 64
+)
 
 // A forest is one call's trees.
 type forest struct {
@@ -65,7 +69,8 @@ func onNode(work func(*forest, *html.Node, hostfn.Args) (any, error)) hostfn.Fun
 		f := forestOf(call)
 		index := args.Int(0) - f.first
 		if index < 0 || index >= len(f.nodes) {
-			return nil, hostfn.Throw("TypeError", "the node is not from this call: call parseHTML inside the plugin's function, not as it loads")
+			const stale = "the node is not from this call: call parseHTML inside the plugin's function, not as it loads"
+			return nil, hostfn.Throw("TypeError", stale)
 		}
 		if err := f.pacer.Check(); err != nil {
 			return nil, err
@@ -99,7 +104,12 @@ func (f *forest) one(n *html.Node) (any, error) {
 // many returns nodes' handles as the bytes of an Int32Array.
 func (f *forest) many(nodes []*html.Node) (any, error) {
 	packed := make([]byte, 0, 4*len(nodes))
-	for _, n := range nodes {
+	for index, n := range nodes {
+		if index%nodesPerCheck == 0 {
+			if err := f.pacer.Check(); err != nil {
+				return nil, err
+			}
+		}
 		handle, err := f.one(n)
 		if err != nil {
 			return nil, err
@@ -159,7 +169,8 @@ func attributeName(attr html.Attribute) string {
 func (f *forest) setAttribute(n *html.Node, args hostfn.Args) (any, error) {
 	attr := html.Attribute{Key: strings.ToLower(args.String(0)), Val: args.String(1)}
 	index := slices.IndexFunc(n.Attr, func(old html.Attribute) bool { return old.Key == attr.Key })
-	switch removing := len(args) < 2 || args[1] == nil; {
+	removing := len(args) < 2 || args[1] == nil
+	switch {
 	case removing && index >= 0:
 		n.Attr = slices.Delete(n.Attr, index, index+1)
 	case index >= 0:

@@ -9,8 +9,12 @@ import (
 	"github.com/grotto-run/grotto/internal/hostfn"
 )
 
-// maxSelectors bounds those that are kept parsed for a call.
-const maxSelectors = 256
+const (
+	// maxSelectors bounds those that are kept parsed for a call.
+	maxSelectors = 256
+	// selectorGrowth is the memory that a parsed selector takes, for each byte of its text.
+	selectorGrowth = 64
+)
 
 func (f *forest) queryFirst(n *html.Node, args hostfn.Args) (any, error) {
 	return f.firstOf(n.Descendants(), n, args.String(0))
@@ -49,6 +53,9 @@ func (f *forest) find(candidates iter.Seq[*html.Node], scope *html.Node, text st
 			return nil, hostfn.Throw("SyntaxError", "%v", err)
 		}
 		if len(f.selectors) < maxSelectors {
+			if err := f.call.Hold(selectorGrowth * len(text)); err != nil {
+				return nil, err
+			}
 			f.selectors[text] = list
 		}
 	}

@@ -2,6 +2,7 @@ package htmlfn
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/html"
 
@@ -15,7 +16,9 @@ func (f *forest) read(n *html.Node, args hostfn.Args) (any, error) {
 	case property == "textContent" || property == "innerHTML" || property == "outerHTML":
 		return f.serialise(n, property)
 	case property == "nodeType":
-		return map[html.NodeType]int{html.ElementNode: 1, html.TextNode: 3, html.CommentNode: 8, html.DocumentNode: 9, html.DoctypeNode: 10}[n.Type], nil
+		return map[html.NodeType]int{
+			html.ElementNode: 1, html.TextNode: 3, html.CommentNode: 8, html.DocumentNode: 9, html.DoctypeNode: 10,
+		}[n.Type], nil
 	case property == "attributeNames":
 		names := []string{}
 		for _, attr := range n.Attr {
@@ -27,7 +30,9 @@ func (f *forest) read(n *html.Node, args hostfn.Args) (any, error) {
 	case isElement:
 		return strings.ToUpper(n.Data), nil
 	case property == "nodeName":
-		return map[html.NodeType]string{html.TextNode: "#text", html.CommentNode: "#comment", html.DocumentNode: "#document", html.DoctypeNode: n.Data}[n.Type], nil
+		return map[html.NodeType]string{
+			html.TextNode: "#text", html.CommentNode: "#comment", html.DocumentNode: "#document", html.DoctypeNode: n.Data,
+		}[n.Type], nil
 	}
 	return nil, nil
 }
@@ -50,10 +55,55 @@ func (s *serialiser) add(parts ...string) {
 	}
 	if grown := s.Len() - s.held; grown > step && s.err == nil {
 		s.held += grown
-		if s.err = s.forest.call.Hold(grown); s.err == nil {
+		s.err = s.forest.call.Hold(grown)
+		if s.err == nil {
 			s.err = s.forest.pacer.Check()
 		}
 	}
+}
+
+// addEscaped adds text with an entity in place of each of the special characters.
+func (s *serialiser) addEscaped(text, special string) {
+	for s.err == nil {
+		index := strings.IndexAny(text, special)
+		if index < 0 {
+			s.add(text)
+			return
+		}
+		char, size := utf8.DecodeRuneInString(text[index:])
+		s.add(text[:index], entityOf(char))
+		text = text[index+size:]
+	}
+}
+
+func entityOf(char rune) string {
+	switch char {
+	case '&':
+		return "&amp;"
+	case '<':
+		return "&lt;"
+	case '>':
+		return "&gt;"
+	case '"':
+		return "&quot;"
+	}
+	return "&nbsp;"
+}
+
+func holdsRawText(tag string) bool {
+	switch tag {
+	case "script", "style", "xmp", "iframe", "noembed", "noframes", "noscript", "plaintext":
+		return true
+	}
+	return false
+}
+
+func isVoid(tag string) bool {
+	switch tag {
+	case "area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr":
+		return true
+	}
+	return false
 }
 
 func (f *forest) serialise(n *html.Node, property string) (any, error) {
@@ -81,19 +131,12 @@ func (f *forest) serialise(n *html.Node, property string) (any, error) {
 // markup writes as a browser does. html.Render escapes quotes and closes void
 // elements, so plugins that match on the text would see something else.
 func (s *serialiser) markup(n *html.Node) {
-	const raw, void = " script style xmp iframe noembed noframes noscript plaintext ", " area base br col embed hr img input link meta source track wbr "
-	escape := func(text string, pairs ...string) string {
-		for i := 0; i < len(pairs); i += 2 {
-			text = strings.ReplaceAll(text, pairs[i], pairs[i+1])
-		}
-		return text
-	}
 	switch n.Type {
 	case html.TextNode:
-		if n.Parent != nil && n.Parent.Type == html.ElementNode && strings.Contains(raw, " "+n.Parent.Data+" ") {
+		if n.Parent != nil && n.Parent.Type == html.ElementNode && holdsRawText(n.Parent.Data) {
 			s.add(n.Data)
 		} else {
-			s.add(escape(n.Data, "&", "&amp;", "\u00a0", "&nbsp;", "<", "&lt;", ">", "&gt;"))
+			s.addEscaped(n.Data, "&\u00a0<>")
 		}
 	case html.CommentNode:
 		s.add("<!--", n.Data, "-->")
@@ -102,14 +145,16 @@ func (s *serialiser) markup(n *html.Node) {
 	case html.ElementNode:
 		s.add("<", n.Data)
 		for _, attr := range n.Attr {
-			s.add(" ", attributeName(attr), `="`, escape(attr.Val, "&", "&amp;", "\u00a0", "&nbsp;", `"`, "&quot;"), `"`)
+			s.add(" ", attributeName(attr), `="`)
+			s.addEscaped(attr.Val, "&\u00a0\"")
+			s.add(`"`)
 		}
 		s.add(">")
 	}
 	for child := n.FirstChild; child != nil && s.err == nil; child = child.NextSibling {
 		s.markup(child)
 	}
-	if n.Type == html.ElementNode && !strings.Contains(void, " "+n.Data+" ") {
+	if n.Type == html.ElementNode && !isVoid(n.Data) {
 		s.add("</", n.Data, ">")
 	}
 }
