@@ -36,6 +36,8 @@ type Error struct {
 	Message string
 	// Hint says what to do about it, if that is known.
 	Hint string
+	// Stack has a line for each frame in a package's files, if a plugin threw the error.
+	Stack string
 	// Err is the cause, if there is one.
 	Err error
 
@@ -49,12 +51,13 @@ func Errorf(code Code, format string, args ...any) *Error {
 	return &Error{Code: code, Message: err.Error(), Err: errors.Unwrap(err)}
 }
 
-// AsError returns err as an [*Error]: with err's whole text, and the code, hint and
+// AsError returns err as an [*Error]: with err's whole text, and the code, hint, stack and
 // remedies of the first [*Error] in its chain. The result is the caller's to change.
 func AsError(err error) *Error {
 	result := &Error{Code: CodeInternal, Message: err.Error(), Err: err}
 	if inner, ok := errors.AsType[*Error](err); ok {
 		result.Code, result.Hint, result.remedies = inner.Code, inner.Hint, inner.remedies
+		result.Stack = inner.Stack
 	}
 	return result
 }

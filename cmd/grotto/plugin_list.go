@@ -100,6 +100,9 @@ func pluginValidateCommand(a *app) *cobra.Command {
 			for _, issue := range entry.Issues {
 				outcome, lines = "error", append(lines, term.Labelled("invalid  "+term.Line(info.Name), issue))
 			}
+			for _, warning := range entry.Warnings {
+				lines = append(lines, term.Labelled("warning  "+term.Line(info.Name), warning))
+			}
 		}
 		if a.json {
 			err = a.console.JSON(map[string]any{"status": outcome, "plugins": entries})

@@ -38,6 +38,12 @@ type Call interface {
 	Owner() any
 }
 
+// A CryptoWatcher is an owner that is shown each key and message that its guest
+// hashes, signs or encrypts. It must not keep or change the data.
+type CryptoWatcher interface {
+	WatchCrypto(data []byte)
+}
+
 // An Exception is an error that the guest sees as an Error of a given class.
 // Any other error is a plain Error, with the code of an [abi.Error] as its code.
 type Exception struct {

@@ -9,10 +9,12 @@ type Failure struct {
 	Error  string   `json:"error"`
 	Reason abi.Code `json:"error_reason"`
 	Hint   string   `json:"hint,omitempty"`
+	// Stack has a line for each frame, if a plugin threw the error.
+	Stack string `json:"stack,omitempty"`
 }
 
 // FailureOf describes an error.
 func FailureOf(err error) Failure {
 	failure := abi.AsError(err)
-	return Failure{Error: failure.Message, Reason: failure.Code, Hint: failure.Hint}
+	return Failure{Error: failure.Message, Reason: failure.Code, Hint: failure.Hint, Stack: failure.Stack}
 }

@@ -15,6 +15,7 @@ type Package struct {
 	Dir      string           `json:"dir,omitempty"`
 	Valid    bool             `json:"valid"`
 	Issues   []string         `json:"issues"`
+	Warnings []string         `json:"warnings,omitempty"`
 	Disabled bool             `json:"disabled,omitempty"`
 	Hash     string           `json:"hash,omitempty"`
 	Plugins  []abi.PluginInfo `json:"plugins"`
@@ -27,6 +28,7 @@ func PackageOf(p runtime.PackageInfo, grant abi.Grant) Package {
 	described := Package{
 		Name: p.Name, Version: cmp.Or(p.Version, "unknown"), Dir: p.Dir, Valid: len(p.Problems) == 0, Issues: []string{},
 		Hash: p.Hash, Plugins: append([]abi.PluginInfo{}, p.Plugins...), Manifest: p.Manifest, Grant: grant,
+		Warnings: p.Warnings,
 	}
 	for _, problem := range p.Problems {
 		described.Issues = append(described.Issues, strings.TrimSpace(problem.Message+"\n"+problem.Hint))

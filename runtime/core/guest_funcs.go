@@ -8,6 +8,7 @@ import (
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/hostfn"
 	"github.com/grotto-run/grotto/internal/kind"
+	"github.com/grotto-run/grotto/runtime/internal/bundle"
 	"github.com/grotto-run/grotto/runtime/internal/fetchfn"
 )
 
@@ -19,6 +20,7 @@ func guestFuncs() map[string]hostfn.Func {
 	funcs["env.names"] = guestEnvNames
 	funcs["plugin.list"] = guestPlugins
 	funcs["plugin.call"] = guestCall
+	funcs["stack.locate"] = guestStack
 	return funcs
 }
 
@@ -55,6 +57,11 @@ func guestLog(call hostfn.Call, args hostfn.Args) (any, error) {
 	}
 	v.call.log(Message{Plugin: v.name, Level: level, Text: text})
 	return nil, nil
+}
+
+// guestStack(frames) rewrites the frames of a stack to name the package's own files and lines.
+func guestStack(call hostfn.Call, args hostfn.Args) (any, error) {
+	return bundle.Trace(invocationOf(call).sourceMap(), args.String(0)), nil
 }
 
 // guestEnv(name) returns what the guest sees of a variable, or undefined.

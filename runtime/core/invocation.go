@@ -20,6 +20,10 @@ type invocation struct {
 	// name is that of the plugin, or of the package that is loading.
 	name  string
 	scope *guard.Scope
+	// sourceMap returns that of the guest's script.
+	sourceMap func() []byte
+	// signed holds the secrets whose placeholders the guest has been warned of hashing or signing.
+	signed []string
 	// plugin is nil while a package loads, and so are the fields below.
 	plugin *catalog.Plugin
 	// caller is nil if the user called the plugin.
@@ -32,8 +36,8 @@ type invocation struct {
 }
 
 // newLoad returns the invocation of a package that is loading.
-func (c *call) newLoad(scope *guard.Scope, packageName string) any {
-	return &invocation{call: c, name: packageName, scope: scope}
+func (c *call) newLoad(scope *guard.Scope, packageName string, sourceMap func() []byte) any {
+	return &invocation{call: c, name: packageName, scope: scope, sourceMap: sourceMap}
 }
 
 // invoke runs a plugin for a caller, or for the user if that is nil.
@@ -100,6 +104,7 @@ func (v *invocation) run(ctx context.Context, in abi.Input) (out abi.Output, err
 			return abi.Output{}, err
 		}
 		defer snapshot.Release()
+		v.sourceMap = func() []byte { return catalog.SourceMap(snapshot) }
 	}
 	timeout := catalog.Milliseconds(v.limits.TimeoutMs)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, sandbox.TimedOut(timeout))

@@ -62,7 +62,7 @@ func (c *call) describePackages(freshness catalog.Freshness) ([]PackageInfo, err
 	}
 	infos := []PackageInfo{}
 	for _, p := range c.generation.catalog.Packages() {
-		info := PackageInfo{Name: p.Name, Dir: p.Dir, Plugins: pluginsOf[p]}
+		info := PackageInfo{Name: p.Name, Dir: p.Dir, Plugins: pluginsOf[p], Warnings: p.Warnings()}
 		info.Version, info.Hash, info.Manifest = p.Description()
 		for _, problem := range registry.Problems(p) {
 			info.Problems = append(info.Problems, c.reader.Explain(problem))

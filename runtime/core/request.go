@@ -58,4 +58,6 @@ type PackageInfo struct {
 	Plugins []abi.PluginInfo
 	// Problems says why the package, or one of its exports, was skipped.
 	Problems []*abi.Error
+	// Warnings name what its code refers to that the sandbox lacks.
+	Warnings []string
 }

@@ -114,6 +114,10 @@ func (c *Console) Log(plugin, text string) {
 func (c *Console) Error(err error) {
 	failure := abi.AsError(err)
 	c.Notef("%s", Labelled("error", failure.Message))
+	// The message ends with the place of a lone frame.
+	if strings.Contains(failure.Stack, "\n") {
+		c.Notef("%s", Clean(failure.Stack))
+	}
 	if failure.Hint != "" {
 		c.Notef("%s", Labelled("hint", failure.Hint))
 	}

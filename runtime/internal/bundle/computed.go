@@ -19,7 +19,8 @@ var computedImport = sync.OnceValue(func() *regexp.Regexp {
 // choice among the package's files that the path could name. esbuild would
 // look for them on the disk.
 func (r *resolver) expandComputedImports(file, source string) string {
-	if !strings.Contains(source, "import(") && !strings.Contains(source, "require(`") && !strings.Contains(source, `/" +`) && !strings.Contains(source, `/' +`) {
+	signs := []string{"import(", "require(`", `/" +`, `/' +`}
+	if !slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(source, sign) }) {
 		return source
 	}
 	var choosers strings.Builder
@@ -29,13 +30,15 @@ func (r *resolver) expandComputedImports(file, source string) string {
 		verb, prefix := match[1], match[2]+match[3]
 		count++
 		chooser := fmt.Sprintf("__%s%d", verb[:3], count)
-		fmt.Fprintf(&choosers, "\n%sfunction %s(name) { switch (name) {", map[string]string{"import": "async "}[verb], chooser)
+		modifier := map[string]string{"import": "async "}[verb]
+		fmt.Fprintf(&choosers, "\n%sfunction %s(name) { switch (name) {", modifier, chooser)
 		start := strings.TrimSuffix(path.Join(path.Dir(file), prefix+"*"), "*")
 		for _, candidate := range slices.Sorted(maps.Keys(r.files)) {
 			rest, ok := strings.CutPrefix(candidate, start)
-			if extension := path.Ext(rest); ok && slices.Contains(extensions, extension) && !strings.Contains(rest, "node_modules/") {
-				name := quote(prefix + rest)
-				fmt.Fprintf(&choosers, " case %s: case %s: return %s(%[1]s);", name, quote(strings.TrimSuffix(prefix+rest, extension)), verb)
+			extension := path.Ext(rest)
+			if ok && slices.Contains(extensions, extension) && !strings.Contains(rest, "node_modules/") {
+				name, stem := quote(prefix+rest), quote(strings.TrimSuffix(prefix+rest, extension))
+				fmt.Fprintf(&choosers, " case %s: case %s: return %s(%[1]s);", name, stem, verb)
 			}
 		}
 		fmt.Fprintf(&choosers, " } %s }", throwNotFound("`cannot find the module \"${name}\"`"))

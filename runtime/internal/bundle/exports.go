@@ -23,8 +23,11 @@ func mapSubpath(field jsontext.Value, subpath string, required bool) string {
 			break
 		}
 		rest, hasPrefix := strings.CutPrefix(subpath, before)
-		if middle, hasSuffix := strings.CutSuffix(rest, after); isPattern && hasPrefix && hasSuffix && len(before)<<16+len(after) > best {
-			target, wildcard, best = value, middle, len(before)<<16+len(after)
+		middle, hasSuffix := strings.CutSuffix(rest, after)
+		// The pattern with the longest start wins, and then that with the longest end.
+		rank := len(before)<<16 + len(after)
+		if isPattern && hasPrefix && hasSuffix && rank > best {
+			target, wildcard, best = value, middle, rank
 		}
 	}
 	style := "import"

@@ -26,6 +26,7 @@ type resolver struct {
 	mu    sync.Mutex
 	// manifests holds each folder's package.json, or nil.
 	manifests map[string]*manifest
+	imported  imports
 }
 
 type manifest struct {
@@ -40,7 +41,7 @@ type manifest struct {
 }
 
 func newResolver(files pack.Files) *resolver {
-	return &resolver{files: files, manifests: map[string]*manifest{}}
+	return &resolver{files: files, manifests: map[string]*manifest{}, imported: imports{}}
 }
 
 func (r *resolver) manifestIn(dir string) *manifest {
@@ -60,7 +61,8 @@ func (r *resolver) scope(dir string) *manifest {
 	for ; ; dir = path.Dir(dir) {
 		if found := r.manifestIn(dir); found != nil {
 			return found
-		} else if dir == "." {
+		}
+		if dir == "." {
 			return &manifest{dir: dir}
 		}
 	}
@@ -83,7 +85,8 @@ func (r *resolver) isModule(file string) bool {
 func (r *resolver) resolve(dir, specifier string, required bool) (string, error) {
 	var file string
 	scope := r.scope(dir)
-	switch first, _, _ := strings.Cut(specifier, "/"); {
+	first, _, _ := strings.Cut(specifier, "/")
+	switch {
 	case first == "." || first == "..":
 		target := path.Join(dir, specifier)
 		if target == ".." || strings.HasPrefix(target, "../") {
@@ -99,7 +102,8 @@ func (r *resolver) resolve(dir, specifier string, required bool) (string, error)
 		}
 	default:
 		var installed bool
-		if file, installed = r.dependency(dir, specifier, required); !installed {
+		file, installed = r.dependency(dir, specifier, required)
+		if !installed {
 			if replacements, _ := scope.Browser.(map[string]any); replacements[specifier] == false {
 				return "", errEmpty
 			}
@@ -114,7 +118,8 @@ func (r *resolver) resolve(dir, specifier string, required bool) (string, error)
 }
 
 func outside(specifier string) error {
-	return abi.Errorf(abi.CodeInvalidPlugin, "the import %q is outside the package", specifier).WithHint("copy that module into the package")
+	return abi.Errorf(abi.CodeInvalidPlugin, "the import %q is outside the package", specifier).
+		WithHint("copy that module into the package")
 }
 
 func (r *resolver) dependency(dir, specifier string, required bool) (file string, installed bool) {
@@ -123,7 +128,8 @@ func (r *resolver) dependency(dir, specifier string, required bool) (file string
 	if specifier[0] == '@' {
 		nameParts = min(2, len(parts))
 	}
-	name, subpath := strings.Join(parts[:nameParts], "/"), strings.Join(append([]string{"."}, parts[nameParts:]...), "/")
+	name := strings.Join(parts[:nameParts], "/")
+	subpath := strings.Join(append([]string{"."}, parts[nameParts:]...), "/")
 	exported := func(m *manifest) string {
 		if target := mapSubpath(m.Exports, subpath, required); target != "" {
 			return r.file(path.Join(m.dir, target))
@@ -139,7 +145,8 @@ func (r *resolver) dependency(dir, specifier string, required bool) (file string
 		if found != nil && found.Exports != nil {
 			return exported(found), true
 		}
-		if file = r.fileOrFolder(path.Join(root, subpath)); file != "" || found != nil || dir == "." {
+		file = r.fileOrFolder(path.Join(root, subpath))
+		if file != "" || found != nil || dir == "." {
 			return file, file != "" || found != nil
 		}
 	}

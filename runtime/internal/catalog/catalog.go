@@ -45,7 +45,7 @@ type Loader struct {
 	Limits abi.Limits
 	Spent  *sandbox.Budget
 	// Owner returns the value that host functions are given while a package loads.
-	Owner func(scope *guard.Scope, packageName string) any
+	Owner func(scope *guard.Scope, packageName string, sourceMap func() []byte) any
 	// DryRunID, in a dry run, tells its snapshots from all others.
 	DryRunID string
 }

@@ -101,7 +101,7 @@ func (p *Package) declare(ctx context.Context, loader *Loader, known *loadResult
 	if err == nil {
 		defer snapshot.Release()
 		found, _ = readNote(snapshot)
-		known.Plugins = found.Plugins
+		known.Plugins, known.Warnings = found.Plugins, found.Warnings
 		known.Problems = append(known.Problems, found.Problems...)
 		scope.NoteRead(found.Read...)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"github.com/grotto-run/grotto/abi"
@@ -48,6 +49,7 @@ type loadResult struct {
 	Manifest   abi.Manifest  `json:"m,omitzero"`
 	Plugins    []Declaration `json:"p,omitempty"`
 	Problems   []problem     `json:"x,omitempty"`
+	Warnings   []string      `json:"a,omitempty"`
 	// Ungranted holds the variables that it read with no grant, before it failed.
 	Ungranted []string `json:"l,omitempty"`
 	// isPresumed says that the package was not loaded, and that Plugins are only those expected.
@@ -146,6 +148,9 @@ func (p *Package) recall(loader *Loader, freshness Freshness) *loadResult {
 	p.result.Store(known)
 	return known
 }
+
+// Warnings names what the package's code refers to that a guest lacks. Call it once it is in a [Registry].
+func (p *Package) Warnings() []string { return slices.Clone(p.result.Load().Warnings) }
 
 // Description returns what the package's files say of it. Call it once it is in a [Registry].
 func (p *Package) Description() (version, hash string, manifest abi.Manifest) {

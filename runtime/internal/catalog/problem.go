@@ -13,6 +13,7 @@ type problem struct {
 	Code       abi.Code
 	Message    string
 	Hint       string       `json:",omitempty"`
+	Stack      string       `json:",omitempty"`
 	Remedies   []abi.Remedy `json:",omitempty"`
 	IsManifest bool         `json:",omitzero"`
 }
@@ -23,13 +24,14 @@ func problemOf(err error) problem {
 		Code:       failure.Code,
 		Message:    failure.Message,
 		Hint:       failure.Hint,
+		Stack:      failure.Stack,
 		Remedies:   failure.Remedies(),
 		IsManifest: errors.Is(err, policy.ErrBadManifest),
 	}
 }
 
 func (p problem) asError() *abi.Error {
-	failure := &abi.Error{Code: p.Code, Message: p.Message}
+	failure := &abi.Error{Code: p.Code, Message: p.Message, Stack: p.Stack}
 	if p.Code == abi.CodeInternal {
 		failure.Code = abi.CodeInvalidPlugin
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -25,6 +26,7 @@ const minBundleTime = 5 * time.Second
 type note struct {
 	Plugins  []Declaration `json:",omitempty"`
 	Problems []problem     `json:",omitempty"`
+	Warnings []string      `json:",omitempty"`
 	// Read holds the first variables that the package read as it loaded. ReadPlain says that it saw the value of one.
 	Read      []string `json:",omitempty"`
 	ReadPlain bool     `json:",omitzero"`
@@ -62,6 +64,7 @@ func (p *Package) snapshot(
 	describe := func(report string) ([]byte, bool, error) {
 		found := readExports(report, known.Entries, built.SourceMap)
 		found.Read, found.ReadPlain = scope.Read(), scope.ReadPlain()
+		found.Warnings = built.Warnings
 		line, err := json.Marshal(found, jsontext.AllowInvalidUTF8(true))
 		isConfidential := found.ReadPlain || loader.DryRunID != ""
 		return slices.Concat(line, []byte("\n"), built.SourceMap), isConfidential, err
@@ -71,7 +74,7 @@ func (p *Package) snapshot(
 		run := sandbox.Run{
 			Budget:  BudgetFor(limits, loader.Spent),
 			Timeout: Milliseconds(limits.TimeoutMs),
-			Owner:   loader.Owner(scope, p.Name),
+			Owner:   loader.Owner(scope, p.Name, func() []byte { return built.SourceMap }),
 		}
 		return sandbox.Program{Name: bundle.FileName, Run: run, Source: source, Describe: describe}
 	})
@@ -85,6 +88,12 @@ func readNote(snapshot *sandbox.Snapshot) (found note, sourceMap []byte) {
 	line, sourceMap, _ := bytes.Cut(snapshot.Note(), []byte("\n"))
 	_ = json.Unmarshal(line, &found) // We wrote it, and it has a checksum.
 	return found, sourceMap
+}
+
+// SourceMap returns that of a snapshot's script, for [bundle.Trace].
+func SourceMap(snapshot *sandbox.Snapshot) []byte {
+	_, sourceMap, _ := bytes.Cut(snapshot.Note(), []byte("\n"))
+	return sourceMap
 }
 
 func (p *Package) bundle(ctx context.Context, loader *Loader, known *loadResult, files pack.Files) (bundle.Bundle, error) {
@@ -120,6 +129,7 @@ func locate(err error, sourceMap []byte) *abi.Error {
 		if thrown.Cause == nil {
 			failure.Code = abi.CodePluginError
 		}
+		failure.Stack = strings.TrimSuffix(bundle.Trace(sourceMap, thrown.Stack), "\n")
 		if place := bundle.Locate(sourceMap, thrown.Stack); place != "" {
 			failure.Message += " (" + place + ")"
 		}

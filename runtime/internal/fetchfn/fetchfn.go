@@ -6,13 +6,14 @@ package fetchfn
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"maps"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/grotto-run/grotto/internal/hostfn"
@@ -32,7 +33,9 @@ const (
 // aborts or the call ends. redirect is "follow", "manual" or "error". The
 // response's Request is the last one sent, and its Request.Response is not nil
 // if a redirect led to it, as with [http.Client].
-func Funcs(do func(call hostfn.Call, req *http.Request, redirect string) (*http.Response, error)) map[string]hostfn.Func {
+func Funcs(
+	do func(call hostfn.Call, req *http.Request, redirect string) (*http.Response, error),
+) map[string]hostfn.Func {
 	return map[string]hostfn.Func{
 		"fetch.send":  sender(do).send,
 		"fetch.read":  read,
@@ -68,7 +71,8 @@ func (do sender) send(call hostfn.Call, args hostfn.Args) (any, error) {
 		return nil, hostfn.Throw("TypeError", "the URL and headers are longer than %d KiB", maxHeadBytes>>10)
 	}
 	var head requestHead
-	if err := json.Unmarshal([]byte(message), &head); err != nil {
+	// A lone surrogate in a header becomes U+FFFD.
+	if err := json.Unmarshal([]byte(message), &head, jsontext.AllowInvalidUTF8(true)); err != nil {
 		return nil, hostfn.Throw("TypeError", "malformed request: %.200s", err)
 	}
 	req, err := head.request(body)

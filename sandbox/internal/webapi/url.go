@@ -92,7 +92,8 @@ func isLongURL(text string) bool {
 }
 
 func errLongURL() error {
-	return hostfn.Throw("TypeError", "Invalid URL: it may have at most %d KiB, and %d KiB before its query", maxURLBytes>>10, maxLocationBytes>>10)
+	const rule = "Invalid URL: it may have at most %d KiB, and %d KiB before its query"
+	return hostfn.Throw("TypeError", rule, maxURLBytes>>10, maxLocationBytes>>10)
 }
 
 // urlParts joins the parts with a newline, which none can hold, in the order

@@ -23,7 +23,7 @@ import (
 //go:embed js/*.js js/*/*.js
 var sources embed.FS
 
-// Funcs returns the host functions that the prelude calls.
+// Funcs returns the host functions behind the Web APIs.
 func Funcs() map[string]hostfn.Func {
 	return map[string]hostfn.Func{
 		"bytes.from":    bytesFrom,
@@ -34,11 +34,31 @@ func Funcs() map[string]hostfn.Func {
 		"url.set":       urlSet,
 		"form.decode":   formDecode,
 		"crypto.random": cryptoRandom,
-		"crypto.digest": cryptoDigest,
-		"crypto.hmac":   cryptoHMAC,
+		"crypto.digest": watched(cryptoDigest),
+		"crypto.hmac":   watched(cryptoHMAC),
 		"zone.offset":   zoneOffset,
+		"stack.locate":  stackLocate,
+
+		// The rest serve the modules that the bundler adds to a package that needs them.
+		"key.import":      watched(keyImport),
+		"key.export":      keyExport,
+		"key.generate":    keyGenerate,
+		"key.sign":        watched(keySign),
+		"key.verify":      keyVerify,
+		"key.oaep":        watched(keyOAEP),
+		"key.agree":       keyAgree,
+		"cipher.aes":      watched(cipherAES),
+		"derive.hkdf":     watched(deriveHKDF),
+		"derive.pbkdf2":   watched(derivePBKDF2),
+		"zlib.compress":   zlibCompress,
+		"zlib.decompress": zlibDecompress,
+		"zlib.crc32":      zlibCRC32,
 	}
 }
+
+// stackLocate(frames) returns the frames of a stack as they are. Whoever bundled
+// the guest's script replaces it with a function that knows the original files.
+func stackLocate(_ hostfn.Call, args hostfn.Args) (any, error) { return args.String(0), nil }
 
 // Prelude returns a script that evaluates to a function. Given the bare host
 // function, that defines the globals and returns the kernel of the event loop.
@@ -64,7 +84,8 @@ var prelude = sync.OnceValues(func() (string, error) {
 		Plugins:           []api.Plugin{{Name: "embedded", Setup: serveSources}},
 	})
 	if len(result.Errors) > 0 {
-		return "", fmt.Errorf("bundling the guest's globals: %s", api.FormatMessages(result.Errors, api.FormatMessagesOptions{}))
+		messages := api.FormatMessages(result.Errors, api.FormatMessagesOptions{})
+		return "", fmt.Errorf("bundling the guest's globals: %s", messages)
 	}
 	return string(result.OutputFiles[0].Contents), nil
 })

@@ -1,22 +1,7 @@
-/** @param {any} data @param {string} [encoding] */
-const bytesOf = (data, encoding) =>
-  ArrayBuffer.isView(data) ? Buffer.from(new Uint8Array(data.buffer, data.byteOffset, data.byteLength)) : Buffer.from(data, encoding);
+// Hashes and random numbers. The members that work with keys are in extras/node-keys.js.
 
-/** Only a secret one can be made. */
-class KeyObject {
-  type = "secret";
-  #bytes;
-
-  /** @param {Uint8Array} bytes */
-  constructor(bytes) {
-    this.#bytes = bytes;
-    this.symmetricKeySize = bytes.length;
-  }
-
-  export() {
-    return bytesOf(this.#bytes);
-  }
-}
+const bytesOf = require("./bytes.js");
+const { refuse, withCallback } = require("./errors.js");
 
 class Hash {
   #sum;
@@ -45,29 +30,38 @@ class Hash {
   }
 }
 
+refuse(Hash.prototype, "node:crypto.Hash.prototype", "end on once pipe read setEncoding write");
+
 /** @param {string} algorithm */
 const createHash = (algorithm) => new Hash((data) => __host("crypto.digest", algorithm, data));
 
+/** @param {string} algorithm @param {any} key bytes, a string or a key object */
+function createHmac(algorithm, key) {
+  const secret = key?.type === "secret" ? key.export() : bytesOf(key);
+  return new Hash((data) => __host("crypto.hmac", algorithm, secret, data));
+}
+
 /** @param {ArrayBufferView} view */
-function randomFillSync(view) {
-  const bytes = new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
-  for (let start = 0; start < bytes.length; start += 65536) crypto.getRandomValues(/** @type {any} */ (bytes.subarray(start, start + 65536)));
+function randomFillSync(view, offset = 0, size = view.byteLength - offset) {
+  const maxAtOnce = 65536;
+  /** @type {any} */
+  const bytes = new Uint8Array(view.buffer, view.byteOffset, view.byteLength).subarray(offset, offset + size);
+  for (let start = 0; start < bytes.length; start += maxAtOnce) {
+    crypto.getRandomValues(bytes.subarray(start, start + maxAtOnce));
+  }
   return view;
 }
 
 const provided = {
   createHash,
-  KeyObject,
+  createHmac,
   randomFillSync,
+  randomFill: withCallback(randomFillSync),
   webcrypto: crypto,
   subtle: crypto.subtle,
   randomUUID: crypto.randomUUID,
   getRandomValues: crypto.getRandomValues,
-  getHashes: () => ["md5", "sha1", "sha224", "sha256", "sha384", "sha512"],
-  /** @param {unknown} key @param {string} [encoding] */
-  createSecretKey: (key, encoding) => new KeyObject(bytesOf(key, encoding)),
-  /** @param {string} algorithm @param {unknown} key */
-  createHmac: (algorithm, key) => new Hash((data) => __host("crypto.hmac", algorithm, key instanceof KeyObject ? key.export() : bytesOf(key), data)),
+  getHashes: () => "md5 sha1 sha224 sha256 sha3-256 sha3-384 sha3-512 sha384 sha512 sha512-256".split(" "),
   /** @param {string} algorithm @param {unknown} data */
   hash: (algorithm, data, encoding = "hex") => createHash(algorithm).update(data).digest(encoding),
   /** @param {unknown} a @param {unknown} b */
@@ -85,4 +79,4 @@ const provided = {
   },
 };
 
-module.exports = require("./withheld.js")("node:crypto", "grotto has only its hashes, HMAC and random numbers", provided);
+module.exports = require("./withheld.js")("node:crypto", "grotto does not provide it", provided);

@@ -1,6 +1,8 @@
 /** Old code inherits with EventEmitter.call(this), so this is not a class. */
 function EventEmitter() {}
 
+const errorMonitor = Symbol("events.errorMonitor");
+
 /** @type {WeakMap<object, Map<unknown, any[]>>} */
 const tables = new WeakMap();
 
@@ -21,6 +23,8 @@ function add(emitter, name, listener, { first, once }) {
     return listener.apply(emitter, args);
   }
   const entry = once ? Object.assign(onlyOnce, { listener }) : listener;
+  // A stream starts to flow in its own method.
+  if (once && !first) return emitter.on(name, entry);
   const others = tableOf(emitter).get(name) ?? [];
   tableOf(emitter).set(name, first ? [entry, ...others] : [...others, entry]);
   return emitter;
@@ -41,7 +45,10 @@ const methods = {
   prependOnceListener: adder({ first: true, once: true }),
   emit(name, ...args) {
     const listeners = tableOf(this).get(name);
-    if (!listeners && name === "error") throw args[0] instanceof Error ? args[0] : new Error(`Unhandled error. (${args[0]})`);
+    if (name === "error" && tableOf(this).has(errorMonitor)) this.emit(errorMonitor, ...args);
+    if (name === "error" && !listeners) {
+      throw args[0] instanceof Error ? args[0] : new Error(`Unhandled error. (${args[0]})`);
+    }
     for (const listener of listeners ?? []) listener.apply(this, args);
     return listeners !== undefined;
   },
@@ -109,4 +116,16 @@ const on = (emitter, name) =>
     )
   ).values();
 
-module.exports = Object.assign(EventEmitter, { EventEmitter, once, on, defaultMaxListeners: 10, setMaxListeners() {} });
+module.exports = Object.assign(EventEmitter, {
+  ...{ EventEmitter, once, on, errorMonitor, defaultMaxListeners: 10, setMaxListeners() {} },
+  /** @param {any} emitter @param {string} name */
+  listenerCount: (emitter, name) => emitter.listenerCount(name),
+  /** @param {any} emitter */
+  getMaxListeners: (emitter) => emitter.getMaxListeners?.() ?? 10,
+  /** @param {AbortSignal} signal @param {() => void} listener */
+  addAbortListener(signal, listener) {
+    if (signal.aborted) queueMicrotask(listener);
+    else signal.addEventListener("abort", listener, { once: true });
+    return { [Symbol.dispose]: () => signal.removeEventListener("abort", listener) };
+  },
+});

@@ -8,12 +8,20 @@ function StringDecoder(encoding = "utf8") {
 /** @this {any} @param {any} chunk */
 StringDecoder.prototype.write = function (chunk) {
   if (typeof chunk === "string") return chunk;
-  return this.decoder ? this.decoder.decode(chunk, { stream: true }) : Buffer.from(chunk).toString(this.encoding);
+  if (this.decoder) return this.decoder.decode(chunk, { stream: true });
+  if (!this.encoding.startsWith("base64")) return Buffer.from(chunk).toString(this.encoding);
+  // Base64 spells three bytes at a time.
+  const bytes = Buffer.concat([this.kept ?? Buffer.alloc(0), chunk]);
+  const whole = bytes.length - (bytes.length % 3);
+  this.kept = bytes.subarray(whole);
+  return bytes.toString(this.encoding, 0, whole);
 };
 
 /** @this {any} @param {any} [chunk] */
 StringDecoder.prototype.end = function (chunk = "") {
-  return this.write(chunk) + (this.decoder?.decode() ?? "");
+  const text = this.write(chunk) + (this.decoder?.decode() ?? this.kept?.toString(this.encoding) ?? "");
+  this.kept = undefined;
+  return text;
 };
 
 module.exports = { StringDecoder };

@@ -1,11 +1,12 @@
+const { abortError } = require("./errors.js");
+
 /** @param {number} [delay] @param {unknown} [value] @param {{signal?: AbortSignal}} [options] */
 const wait = (delay, value, { signal } = {}) =>
   new Promise((resolve, reject) => {
     const timer = setTimeout(resolve, delay, value);
     const abort = () => {
       clearTimeout(timer);
-      const error = new Error("The operation was aborted", { cause: signal?.reason });
-      reject(Object.assign(error, { name: "AbortError", code: "ABORT_ERR" }));
+      reject(abortError(signal?.reason));
     };
     if (signal?.aborted) abort();
     else signal?.addEventListener("abort", abort);

@@ -39,6 +39,13 @@ module.exports = {
   URLSearchParams,
   parse,
   format,
+  /** @param {URL} url */
+  urlToHttpOptions: (url) => ({
+    ...{ protocol: url.protocol, hostname: url.hostname.replace(/^\[|\]$/g, ""), hash: url.hash, search: url.search },
+    ...{ pathname: url.pathname, path: url.pathname + url.search, href: url.href },
+    ...(url.port && { port: Number(url.port) }),
+    ...((url.username || url.password) && { auth: decodeURIComponent(`${url.username}:${url.password}`) }),
+  }),
   /** @param {string} from @param {string} to */
   resolve: (from, to) => new URL(to, new URL(from, "relative:///")).href.replace(/^relative:(\/\/(?=\/))?/, ""),
   domainToASCII: (/** @type {string} */ domain) => URL.parse(`http://${domain}`)?.hostname ?? "",

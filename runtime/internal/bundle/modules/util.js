@@ -1,4 +1,4 @@
-const { format, inspect } = Reflect.get(globalThis, Symbol.for("grotto.format"));
+const { format, inspect } = Reflect.get(globalThis, Symbol.for("grotto.internal"));
 
 const custom = Symbol.for("nodejs.util.promisify.custom");
 
@@ -24,6 +24,9 @@ module.exports = {
   types: require("./types.js"),
   TextEncoder,
   TextDecoder,
+  /** The output is no terminal, so it has no colours. @param {unknown} _style @param {string} text */
+  styleText: (_style, text) => text,
+  toUSVString: (/** @type {unknown} */ text) => `${text}`.toWellFormed(),
   isArray: Array.isArray,
   /** @param {unknown} a @param {unknown} b */
   isDeepStrictEqual: (a, b) => require("./equal.js")(a, b),

@@ -77,10 +77,11 @@ export function btoa(text) {
 
 /** @param {string} text */
 export function atob(text) {
-  let digits = `${text}`.replace(/[\t\n\f\r ]/g, "");
-  if (digits.length % 4 === 0 && digits.endsWith("=")) digits = digits.slice(0, digits.endsWith("==") ? -2 : -1);
+  const padded = `${text}`.replace(/[\t\n\f\r ]/g, "");
+  const hasPadding = padded.length % 4 === 0 && padded.endsWith("=");
+  const digits = hasPadding ? padded.slice(0, padded.endsWith("==") ? -2 : -1) : padded;
   if (digits.length % 4 === 1 || /[^A-Za-z0-9+/]/.test(digits)) {
     throw new DOMException("The string to be decoded is not correctly encoded.", "InvalidCharacterError");
   }
-  return toText(toBytes(digits, "base64"), "latin1");
+  return toText(toBytes(padded, "base64"), "latin1");
 }

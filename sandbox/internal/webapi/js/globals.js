@@ -3,15 +3,15 @@
 import { AbortController, AbortSignal } from "./abort.js";
 import { Buffer } from "./buffer.js";
 import { structuredClone } from "./clone.js";
-import { console } from "./console/console.js";
+import { console, newConsole } from "./console/console.js";
 import { format } from "./console/format.js";
 import { inspect } from "./console/inspect.js";
-import { CryptoKey, crypto } from "./crypto.js";
+import { crypto } from "./crypto.js";
 import { atob, btoa, TextDecoder, TextEncoder } from "./encoding.js";
 import { DOMException } from "./errors.js";
 import { CustomEvent, Event, EventTarget } from "./events.js";
 import { Blob, File } from "./fetch/blob.js";
-import { fetch } from "./fetch/fetch.js";
+import { fetch, send } from "./fetch/fetch.js";
 import { FormData } from "./fetch/form-data.js";
 import { Headers } from "./fetch/headers.js";
 import { Request } from "./fetch/request.js";
@@ -21,6 +21,7 @@ import { callHost } from "./loop/host.js";
 import { performance, timers } from "./loop/timers.js";
 import { process } from "./process.js";
 import { URLSearchParams } from "./search-params.js";
+import { fullStack } from "./stack.js";
 import { ReadableStream, ReadableStreamDefaultController, ReadableStreamDefaultReader } from "./streams/readable.js";
 import { TextDecoderStream, TextEncoderStream, TransformStream } from "./streams/transform.js";
 import { WritableStream } from "./streams/writable.js";
@@ -29,7 +30,7 @@ import { URL } from "./url.js";
 export { kernel } from "./loop/kernel.js";
 
 const classes = {
-  ...{ AbortController, AbortSignal, CustomEvent, DOMException, Event, EventTarget, CryptoKey },
+  ...{ AbortController, AbortSignal, CustomEvent, DOMException, Event, EventTarget },
   ...{ Blob, File, FormData, Headers, Request, Response, URL, URLSearchParams, TextDecoder, TextEncoder },
   ...{ ReadableStream, ReadableStreamDefaultController, ReadableStreamDefaultReader, WritableStream },
   ...{ TransformStream, TextDecoderStream, TextEncoderStream },
@@ -38,8 +39,8 @@ const classes = {
 const others = {
   ...{ atob, btoa, Buffer, console, crypto, fetch, Intl: intl, performance, process, structuredClone, ...timers },
   ...{ global: globalThis, self: globalThis, navigator: { userAgent: "grotto", language: "en-US" }, __host: callHost },
-  // For node:util.
-  [Symbol.for("grotto.format")]: { format, inspect },
+  // For the modules that the bundler adds.
+  [Symbol.for("grotto.internal")]: { format, inspect, newConsole, send, fullStack },
 };
 
 for (const name of ["std", "os", "bjson", "print", "scriptArgs", "gc"]) Reflect.deleteProperty(globalThis, name);

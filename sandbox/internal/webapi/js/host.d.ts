@@ -14,3 +14,5 @@ declare module "node:*";
 declare const Buffer: typeof import("./buffer.js").Buffer;
 declare function setImmediate(callback: (...args: any[]) => void, ...args: unknown[]): unknown;
 declare function clearImmediate(handle: unknown): void;
+/** What the bundler tells the extras that it adds, and the members that they add to each of Node's modules. */
+declare const __extras: { missing: [owner: string, name: string][]; members: Record<string, object> };

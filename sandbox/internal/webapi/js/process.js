@@ -1,3 +1,4 @@
+import { toText } from "./bytes.js";
 import { fail } from "./loop/fail.js";
 
 /** What the guest assigned to process.env; undefined for what it deleted. @type {Map<string, string | undefined>} */
@@ -39,13 +40,21 @@ function hrtime(since = [0, 0]) {
 }
 hrtime.bigint = () => BigInt(Math.round(performance.now() * 1e6));
 
+/** @this {unknown} */
+function returnThis() {
+  return this;
+}
+
 /** @param {string} level @param {number} fd */
 const output = (level, fd) => ({
   fd,
   isTTY: false,
+  writable: true,
+  // It never fills, fails or closes, so it has no events.
+  ...Object.fromEntries(["on", "once", "off", "removeListener", "emit", "end"].map((name) => [name, returnThis])),
   /** @param {unknown} text @param {unknown[]} rest */
   write(text, ...rest) {
-    __host("log", level, `${text}`.replace(/\n$/, ""));
+    __host("log", level, (text instanceof Uint8Array ? toText(text) : `${text}`).replace(/\n$/, ""));
     const done = rest.at(-1);
     if (typeof done === "function") queueMicrotask(() => done());
     return true;

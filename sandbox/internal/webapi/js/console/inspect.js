@@ -1,3 +1,5 @@
+import { stackOf } from "../stack.js";
+
 // Shows values as Node's util.inspect does, without colours or columns.
 
 /** The method by which an object shows itself. */
@@ -63,11 +65,8 @@ function atom(value, name) {
     return value.name ? `[${name}: ${value.name}]` : `[${name} (anonymous)]`;
   }
   if (value instanceof Error) {
-    // Unlike V8's, QuickJS's stack does not start with the message.
-    const heading = Error.prototype.toString.call(value);
-    const stack = `${value.stack ?? ""}`.trimEnd();
-    if (!stack) return `[${heading}]`;
-    return stack.startsWith(heading) ? stack : `${heading}\n${stack}`;
+    const stack = stackOf(value);
+    return stack.includes("\n    at ") ? stack : `[${stack}]`;
   }
   if (value instanceof Date) return value.toJSON() ?? "Invalid Date";
   if (value instanceof RegExp) return `${value}`;

@@ -1,4 +1,5 @@
 import { hostCauses } from "../loop/host.js";
+import { withFramesOf } from "../stack.js";
 import { ReadableStream } from "../streams/readable.js";
 
 let lastId = 0;
@@ -30,12 +31,12 @@ export class Download {
       this.close();
       this.#signal.throwIfAborted();
       if (!hostCauses.has(cause)) throw cause;
-      throw Object.assign(new TypeError(`fetch failed: ${cause.message}`, { cause }), { stack: this.#stack });
+      throw withFramesOf(new TypeError(`fetch failed: ${cause.message}`, { cause }), this.#origin);
     }
   }
 
   /** Says who made the request, which a later turn of the event loop cannot. */
-  #stack = new Error().stack;
+  #origin = new Error();
 
   /** @param {object} head @param {string | Uint8Array} body */
   send(head, body) {

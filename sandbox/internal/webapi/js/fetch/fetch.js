@@ -6,9 +6,12 @@ import { bodiless, Response, received } from "./response.js";
 
 /** @param {unknown} input @param {Record<string, any>} [init] */
 export async function fetch(input, init) {
-  /** @type {any} */
-  const request = new Request(input, init);
-  const { method, url, redirect, signal } = request;
+  return send(new Request(input, init));
+}
+
+/** @param {any} request @param {string} method may differ from the request's, so that a GET can have a body */
+export async function send(request, method = request.method) {
+  const { url, redirect, signal } = request;
   if (url.startsWith("data:")) return fromDataURL(url);
   const download = new Download(signal);
   const head = await download.send({ method, url, redirect, headers: [...request.headers] }, await consume(request));

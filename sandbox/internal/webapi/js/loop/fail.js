@@ -11,7 +11,8 @@ export function fail(thrown) {
   try {
     if (thrown instanceof Error) {
       message = `${thrown.name}: ${thrown.message}`;
-      stack = `${thrown.stack ?? ""}`;
+      // Only the frames, since a long message would crowd them out.
+      stack = `${thrown.stack ?? ""}`.match(/^ {4}at .*/gm)?.join("\n") ?? "";
       /** @type {any} */
       let error = thrown;
       for (let depth = 0; depth < maxCauses && error instanceof Error; depth++, error = error.cause) {

@@ -7,7 +7,7 @@ import { DOMException } from "../errors.js";
 /** The host's number for each error that it threw. @type {WeakMap<object, number>} */
 export const hostCauses = new WeakMap();
 
-/** @type {Map<bigint, {resolve: (value: unknown) => void, reject: (error: unknown) => void, stack?: string}>} */
+/** @type {Map<bigint, {resolve: (value: unknown) => void, reject: (error: unknown) => void, origin: Error}>} */
 export const pending = new Map();
 
 /** @type {Record<string, ErrorConstructor>} */
@@ -46,5 +46,6 @@ export function callHost(name, a, b, c, d) {
   }
   if (typeof result !== "bigint") return result;
   // The stack is taken now, while it still says who asked.
-  return new Promise((resolve, reject) => pending.set(result, { resolve, reject, stack: new Error().stack }));
+  const origin = new Error();
+  return new Promise((resolve, reject) => pending.set(result, { resolve, reject, origin }));
 }

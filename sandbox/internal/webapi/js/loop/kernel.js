@@ -1,5 +1,6 @@
 // The one function through which the host enters. The events are those of loop.go.
 
+import { withFramesOf } from "../stack.js";
 import { fail } from "./fail.js";
 import { pending, toError } from "./host.js";
 import { runTimer, startClock } from "./timers.js";
@@ -17,7 +18,7 @@ export function kernel(event, a, b, c, d, e) {
       const promise = pending.get(a);
       pending.delete(a);
       if (event === 1) promise?.resolve(b);
-      else promise?.reject(Object.assign(toError(b), { stack: promise.stack }));
+      else promise?.reject(withFramesOf(toError(b), promise.origin));
     } else if (event === 3) {
       runTimer();
     } else {

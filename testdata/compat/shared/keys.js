@@ -1,0 +1,53 @@
+const bytes = (text) => Buffer.from(text, "base64");
+
+/** Keys in PKCS #8 form, made for these tests alone. */
+export const keys = {
+  rsa: bytes(`
+MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC1/j8/4u/kmxA1+5OJ4CMvjsFoaLF8YLRi/5M1hGx8GEIObZOO
+JY05WYS7+fz9pcX4Ni+7NWmnoW9/E9j/Jyd2eo3O6lBbgMzCKH8eZPbb4pKHFGZbw1Or+sRMMtb4hc834k2Oj0ewVOutqIgE2lID
+FUqssIm2rWFkfTozL/kYBuzuvY+NDgePzIgz3zob8AE3LBycJSBZG+9vCRpBYD8w0ITTkyaFrQD/eQ/dTYD1o1Dc2j2TmQqo2pgK
+1GsBKK3kNGxziIfz85YMsko8X7Phc7Uyw4zmSkQfx1V7P6O1mZ1PMOwLEZDpnDd231uwdb8vcRVRebA1MN0aZC4gVHk9AgMBAAEC
+ggEAEFvpTZHVpIP3whJ6IaOfJhA7/Gmkwpxiup9kmSPtKH55uZhJ8jYX6rbMQqVnA1naYMRmJ/rWI3ZUcmTTVaQsXO8JPjc7v+3k
++fLv8kh7FCrapv/Db64wID5rVLohLrfAd7KE7DKe7A/GG5cRmvYQ9yv7yWgZCO2u2nyTNbSzPGCEI8dBZa/mU/UD9ERVvEgWnqFk
+djJrQA7+Khr0PjeQ8zZ53i0U51abxOd3brPgo3qgjoAofeukje3vXIJXGMcqQVIPcJ9zJWe8QtsPe53shx2hso4zVvxsCNjwast9
+LZEW9rFga3QDQ3tqPBASnFBOwitem+pNpOvRpIZSNOm5gQKBgQDiqd2Akd0y8wmQB2QnDF2rAu3Sct8MGfrbr6rXd2x6sB7VoDoe
+/oeOSwjZ6vIjRWZ0LzFNlfirLuO6G12kVRbelW6sMvcY0OH/jDl46XU2MUIv7MaSS+IzoJiOs/nqReylyf86QTwd0iizKwqwWZdR
+L0BBZ9+1uKnyQBNwB/Je4QKBgQDNjEzHMbcb+TinB2ZuxRhyVRh6ltTxgSDkxGdqPVYlHYI6DtjJdE66CZohmhWEZHBQAV5pGXnZ
+pnEu6xZ+ksRIWvhNBTY60nZ2y/D1iW+MHSypYJZ4caeu7RWamFgFQ8X5fDo0/WW8d61TYydAB4WD7OQByi+/VTj536l921+x3QKB
+gHHkzwOCx/aI/v4baKziXtLGhwAfboqjJ1VqYNsiDCVeCDBp8aqPVUgf1hPCJeepQMES0aBdwnUp+44RoC0qAHLZ/aGTfmw+0cDa
+Eir6jEYt3Ec+n8z1SnWMtfvG3cZlWnM4HAKGsxF8/6x/7UAN1KYbqxryegvS/bpXjizWIWihAoGBAKT1Coz1vgDqImgRjUgqTvM6
+jZmcQKrMOYy+fkwJi3/fzaowThRmjePJXvPGh6wnOudKIe1wr5RXeg/wRK4xtOpob0rIevv7+WxfQTKcKHQm2bfYtwlUFQFSbXsS
+9djLyi7tXn02OxZkaSo5sb82ChWU4Gr7SxRfHYmS0KAblRHVAoGAHXckYGrfTCblqRDRfxw328sXTaQ5G4kOU7yLEN/n63SYjyNV
+3zxet83L74OWTrVhBpXg4rxk6MNeQoe4IUq4safpKAxLj3B+LaUf24bEWZ1c7mpOyF03ELt3AshnQWtY6z4gN0asYf5SlulR51Q9
+1ki1zryGIjSPuNm8DCe6wK4=
+`),
+  ec: bytes(`
+MIGHAgEAMBMGByqGSM49AgEGCCqGSM49AwEHBG0wawIBAQQgeG1IzMDjVPPG9vl9yKUblzTkJjdtf+1K5wxvzw09jMehRANCAAQf
+N3/xMbL9MX6f6BN+bGhMcxeWyRuOuCGv51vDIN8bhst8otN+u0dbBB82mEAK5zUPjz/o48ZHn//gylVE+VFM
+`),
+  ed25519: bytes(`
+MC4CAQAwBQYDK2VwBCIEIKNUMqL6Z7n+ECILA4MqXPBQcmaiFklUJUXJ2sN+dO4i
+`),
+  x25519: bytes(`
+MC4CAQAwBQYDK2VuBCIEIFgyA/jPP343Y+1gmeaHp3gLGbMPMzRjA09g2MSFz11p
+`),
+};
+
+/** What Node made of the text "a" with those keys, by the algorithms whose output is random. */
+export const fromNode = {
+  ec: bytes(`
+d7G2KfznW02ZWUTC3JzVdclmo6l5BguB7mgEGjdLyzXnuURD7avmPj1P39neh7VxmcmY2cPDljxVvfCy6cBIfQ==
+`),
+  pss: bytes(`
+MPr2mjORdbKGpza9ZRP7LKYJyfKn1aVp/REljaQ053mLmm4BJ4/Cl0LdIrZkBhmjPthBcKRuEADVLSYPZ/HtT0f/vMHERpMYt3Gy
+uECU80qpmdtgugfdqsTFRl5FvyHPBnm/ecFRF0daxfuJuLdMWVJfDAlEhO4y2BsPb/1sld9Z4Rjhv0FxrVHNqoOsOIWGLub2i8DX
+t3ZWYSrOPUGzyHJ/c4Ly+/BPeMDnlSGu/yhC/JI0FPcvebC3tP+rjXzlPyVlZiEEiZUTIOOTnG3cH8qRMPJ7JawANXZHlT3HYdlL
+OcvCGw0KsP7b5hlN7LM23817nIfMfoNDt4EBFqgf8w==
+`),
+  oaep: bytes(`
+dci/gdT5Ct/OwIkIwNxqt1hgdxbiiQ2233rQ9Yu4z/hVC/2BSAYwz1lgezM+07KCBkbtA1UeEMxWMWGPdksV9zwhkWE6dbr7+nfc
+m5ba8fFDkTt4ChlQ7oFg2h0RBh+i/rnPoUFPH7NuKHgyLiyK0UCKOo7alpCApX8YT67spI87XYW7mNitZ/gZZSzT64dywbxb0xaM
+6RpBDdK/FWB3zarbTaiTL9wJWyBHrHecqq9/DBGtpAUdjEWYFDhdPFbDDlaymkqbqaYMTaYxf8q0PUazTa0gBQuQu3NCYYeF5rEA
+o9WfEepqeUOUFnrVNFnfD4pXqNR/+fyC4HGX5ILAtA==
+`),
+};
