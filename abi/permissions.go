@@ -17,16 +17,6 @@ type Permissions struct {
 	Call []string `json:"call,omitempty"`
 }
 
-// A Secret says where the host may put a variable's value.
-type Secret struct {
-	// Host is host[:port].
-	Host string `json:"host"`
-	// Header is the request header. With no Query, the default is authorization.
-	Header string `json:"header,omitempty"`
-	// Query is the query parameter, in place of a header.
-	Query string `json:"query,omitempty"`
-}
-
 // Limits bound one call. A zero field leaves that limit as it was.
 type Limits struct {
 	// MemoryMiB bounds the guest's memory, and the host memory held for it.
@@ -41,10 +31,12 @@ type Limits struct {
 // A Manifest is a package's grotto.json. It only asks: nothing in it is
 // allowed until it is in a [Grant].
 type Manifest struct {
-	Schema      string      `json:"$schema,omitempty"`
-	Permissions Permissions `json:"permissions,omitzero"`
-	Limits      Limits      `json:"limits,omitzero"`
-	Match       []string    `json:"match,omitempty"`
+	Schema string `json:"$schema,omitempty"`
+	// Settings are what it asks each user for. Its rules, hosts and Match may hold one as ${NAME}.
+	Settings    map[string]Setting `json:"settings,omitempty"`
+	Permissions Permissions        `json:"permissions,omitzero"`
+	Limits      Limits             `json:"limits,omitzero"`
+	Match       []string           `json:"match,omitempty"`
 	// AskInput is "url" if its ask plugin takes the URL, or "content".
 	AskInput string `json:"askInput,omitempty"`
 }
@@ -56,6 +48,9 @@ type Grant struct {
 	// Match holds hosts, or "*." and a domain. The package's extractor sees only
 	// their pages, and its fetch plugin is sent their URLs.
 	Match []string `json:"match,omitempty"`
+	// Settings holds the values that the user gave the package's settings. The rules
+	// of Permissions already have them filled in.
+	Settings map[string]string `json:"settings,omitempty"`
 	// Callees ties entries of Permissions.Call to the plugins that they named
 	// when they were granted. An entry with none is looked up at each call.
 	Callees map[string]Callee `json:"callees,omitempty"`

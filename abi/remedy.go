@@ -27,6 +27,11 @@ const (
 	RemedyGrantVariables RemedyKind = "grant_variables"
 	// RemedySetVariables gives a value to the variables in Names.
 	RemedySetVariables RemedyKind = "set_variables"
+	// RemedyGiveSettings gives a value to the settings of Package that are in Names.
+	RemedyGiveSettings RemedyKind = "give_settings"
+	// RemedyMoveSecrets is for the variables in Names, which Package puts where no secret can go.
+	// Either its code sends them another way, or it is granted their values.
+	RemedyMoveSecrets RemedyKind = "move_secrets"
 	// RemedyRaiseLimit raises the limit in Names: "memoryMiB", "cpuMs" or "timeoutMs".
 	RemedyRaiseLimit RemedyKind = "raise_limit"
 	// RemedyListPlugins looks at the list of plugins.

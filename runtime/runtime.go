@@ -13,6 +13,7 @@
 package runtime
 
 import (
+	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/runtime/core"
 	"github.com/grotto-run/grotto/runtime/internal/kit/web"
 )
@@ -46,3 +47,8 @@ func NewPool(options PoolOptions) *Pool { return core.NewPool(options) }
 
 // Discover lists the packages in each of dirs, as [core.Discover] does.
 func Discover(dirs ...string) (packages []Package, warnings []string) { return core.Discover(dirs...) }
+
+// GrantFor returns all that a manifest asks for with some settings, as [core.GrantFor] does.
+func GrantFor(manifest abi.Manifest, settings map[string]string) (abi.Grant, error) {
+	return core.GrantFor(manifest, settings)
+}

@@ -74,7 +74,7 @@ func permissionFlags(command *cobra.Command, revoking bool) func() (abi.Permissi
 	flags.StringArrayVar(&p.Net, "net", nil, "public hosts, as a `rule`: [METHOD ][scheme://]host[:port][/path]")
 	flags.StringArrayVar(&p.LAN, "lan", nil, "one host that may be private, as a `rule`: http://wiki.corp:8090")
 	flags.StringArrayVar(&p.Env, "env", nil, "a variable whose value it may read, by `name`")
-	flags.StringArrayVar(&secrets, "secret", nil, "a variable that it may send but not read: `NAME@HOST`[,header=H|,query=P]")
+	flags.StringArrayVar(&secrets, "secret", nil, "a variable that it may send but not read: `NAME@HOST`[,header=H|,query=P|,body=F]; HOST may be a rule")
 	flags.StringArrayVar(&p.Call, "call", nil, "a plugin, by `name` or as configured:TYPE, that may use its own grant when called")
 	return func() (abi.Permissions, error) {
 		p.Secrets = map[string]abi.Secret{}
@@ -86,7 +86,7 @@ func permissionFlags(command *cobra.Command, revoking bool) func() (abi.Permissi
 			if err != nil {
 				return p, err
 			}
-			p.Secrets[name] = secret
+			p.Secrets = policy.Merge(p, abi.Permissions{Secrets: map[string]abi.Secret{name: secret}}).Secrets
 		}
 		return p, policy.Check(p)
 	}

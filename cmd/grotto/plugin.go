@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/advice"
 	"github.com/grotto-run/grotto/internal/cli/scaffold"
 	"github.com/grotto-run/grotto/internal/cli/term"
@@ -15,6 +16,7 @@ func pluginCommand(a *app) *cobra.Command {
 	return group("plugin", "Install, inspect and permit plugins",
 		pluginAddCommand(a), pluginUpdateCommand(a), pluginSyncCommand(a), pluginNewCommand(a),
 		pluginListCommand(a), pluginShowCommand(a), pluginValidateCommand(a), pluginGrantCommand(a), pluginRevokeCommand(a),
+		pluginSetCommand(a),
 		a.named("use", "Configure a plugin for its type", func(ctx context.Context, name string) error { return a.manager().Use(ctx, name) }),
 		a.named("remove", "Delete a package and its grant", func(ctx context.Context, name string) error { return a.manager().Remove(ctx, name) }),
 		a.named("enable", "Put a disabled package back into use", func(ctx context.Context, name string) error { return a.manager().Enable(ctx, name, true) }),
@@ -34,9 +36,13 @@ func pluginAddCommand(a *app) *cobra.Command {
 	var ref, path, name string
 	var link bool
 	command := &cobra.Command{Use: "add GIT-URL|DIR", Short: "Install a package, and grant what its manifest asks", Args: cobra.ExactArgs(1)}
-	permissions := permissionFlags(command, false)
+	permissions, settings := permissionFlags(command, false), settingsFlag(command)
 	command.RunE = a.opened(func(ctx context.Context, args []string) error {
 		more, err := permissions()
+		if err != nil {
+			return err
+		}
+		values, err := settings()
 		if err != nil {
 			return err
 		}
@@ -44,7 +50,7 @@ func pluginAddCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.manager().Add(ctx, from, name, link, more)
+		return a.manager().Add(ctx, from, name, link, abi.Grant{Permissions: more, Settings: values})
 	})
 	a.yesFlag(command)
 	command.Flags().StringVar(&ref, "ref", "", "a branch, tag or commit")
@@ -56,9 +62,15 @@ func pluginAddCommand(a *app) *cobra.Command {
 
 func pluginUpdateCommand(a *app) *cobra.Command {
 	var ref string
+	var settings func() (map[string]string, error)
 	command := a.named("update", "Take the latest of a package's source, asking if it wants more", func(ctx context.Context, name string) error {
-		return a.manager().Update(ctx, name, ref)
+		values, err := settings()
+		if err != nil {
+			return err
+		}
+		return a.manager().Update(ctx, name, ref, values)
 	})
+	settings = settingsFlag(command)
 	a.yesFlag(command)
 	command.Flags().StringVar(&ref, "ref", "", "another branch, tag or commit to follow")
 	return command

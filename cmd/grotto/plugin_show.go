@@ -62,6 +62,9 @@ func (a *app) packageFacts(p manage.Installed) (lines []string) {
 			lines = append(lines, strings.TrimSpace(fmt.Sprintf("%-9s %s", field[0]+":", term.Line(field[1]))))
 		}
 	}
+	if len(p.Manifest.Settings) > 0 {
+		lines = append(append(lines, "Settings:"), settingLines(p)...)
+	}
 	if p.Disabled {
 		lines = append(lines, "It is disabled.")
 	}

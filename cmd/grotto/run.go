@@ -41,13 +41,16 @@ func runCommand(a *app) *cobra.Command {
   parse, extractor   FILE, URL or -
   ask                FILE or URL, and then QUESTION…`,
 	}
-	permissions := permissionFlags(command, false)
+	permissions, settings := permissionFlags(command, false), settingsFlag(command)
 	command.RunE = a.opened(func(ctx context.Context, args []string) error {
 		given, err := permissions()
 		if err != nil {
 			return err
 		}
 		trial := manage.Trial{Path: args[0], More: given, Approve: approve, Hint: a.sameCommandWith}
+		if trial.Settings, err = settings(); err != nil {
+			return err
+		}
 		loaded, err := a.manager().Try(ctx, a.engine, trial)
 		if err != nil {
 			return err

@@ -48,11 +48,16 @@ func Consent(part abi.Grant, holder Holder) []Line {
 		c.lan(rule)
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Secrets)) {
-		c.secret(name, p.Secrets[name])
+		for _, place := range p.Secrets[name].Places() {
+			c.secret(name, place)
+		}
 	}
 	for _, name := range p.Env {
 		risk := when(policy.LooksLikeKey(name), "that looks like a key, which it would not see as a secret")
 		c.add(risk, "read the value of your variable %s", name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(part.Settings)) {
+		c.setting(name, part.Settings[name])
 	}
 	for _, entry := range p.Call {
 		c.call(entry)
@@ -135,6 +140,18 @@ func (c *consent) secret(name string, secret abi.Secret) {
 	)
 	c.add(risk, "send requests to %s, with your secret %s in %s; it never sees the value",
 		policy.AsDialled(secret.Host), name, placeOf(secret))
+}
+
+func (c *consent) setting(name, value string) {
+	words := strings.Split(name, "_")
+	isKey := slices.Contains([]string{"TOKEN", "SECRET", "PASSWORD"}, words[len(words)-1]) || strings.HasSuffix(name, "API_KEY")
+	switch {
+	case value == "":
+	case isKey:
+		c.add("that looks like a key, and a setting is neither hidden from it nor stored as a secret", "read its setting %s", name)
+	default:
+		c.add("", "read its setting %s, which is %s", name, value)
+	}
 }
 
 // call says what a call grant reaches, down the whole chain.

@@ -3,6 +3,8 @@ package advice
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/policy"
@@ -39,23 +41,38 @@ func secretMisuse(decision policy.Decision) string {
 	case policy.SecretForbiddenByPolicy:
 		return "under the administrator's policy"
 	case policy.SecretOtherHost:
-		return "to any host but " + policy.AsDialled(decision.Place.Host)
+		return "to any host but " + hostsOf(decision.Place)
+	case policy.SecretOtherRequest:
+		return "with any request but " + policy.AsDialled(decision.Place.Host)
 	case policy.SecretOverHTTP:
 		return "over plain http to a host that is not under lan"
 	case policy.SecretOtherPlace:
-		if decision.Place.Host == "" {
-			return "in a URL's path or a body"
-		}
 		return "outside " + placeOf(decision.Place)
+	case policy.SecretHasNoSlot:
+		return "in a URL's path or a body, but for a top-level field of JSON or of a form"
 	}
 	return "without a grant"
+}
+
+// hostsOf lists the hosts that a secret goes to.
+func hostsOf(secret abi.Secret) string {
+	var hosts []string
+	for _, place := range secret.Places() {
+		if host := policy.HostOf(place.Host); !slices.Contains(hosts, host) {
+			hosts = append(hosts, host)
+		}
+	}
+	return strings.Join(hosts, " and ")
 }
 
 // placeOf names the slot of a request that a secret goes in.
 func placeOf(secret abi.Secret) string {
 	slot := policy.SlotOf(secret)
-	if slot.Query != "" {
+	switch {
+	case slot.Query != "":
 		return "the query parameter " + slot.Query
+	case slot.Body != "":
+		return "the body's field " + slot.Body
 	}
 	return "the header " + slot.Header
 }

@@ -11,10 +11,14 @@ import (
 	"github.com/grotto-run/grotto/internal/policy"
 )
 
-// ParseSecret reads the value of a --secret flag: NAME@HOST[,header=H|,query=P].
+// ParseSecret reads the value of a --secret flag: NAME@HOST[,header=H|,query=P|,body=F].
 func ParseSecret(text string) (string, abi.Secret, error) {
 	name, rest, _ := strings.Cut(text, "@")
 	host, place, hasPlace := strings.Cut(rest, ",")
+	if strings.Contains(host, "/") && !strings.Contains(place, "=") {
+		// The comma is part of a rule's path.
+		host, place, hasPlace = rest, "", false
+	}
 	kind, value, _ := strings.Cut(place, "=")
 	secret := abi.Secret{Host: host}
 	switch {
@@ -22,22 +26,26 @@ func ParseSecret(text string) (string, abi.Secret, error) {
 		secret.Header = strings.ToLower(value)
 	case kind == "query" && value != "":
 		secret.Query = value
+	case kind == "body" && value != "":
+		secret.Body = value
 	case hasPlace || host == "":
 		// What follows a = may be a value that was typed by mistake, so it is not repeated.
 		name, _, _ = strings.Cut(name, "=")
 		return name, secret, abi.Errorf(abi.CodeInvalidInput, "invalid --secret for %.80q", name).
-			WithHint("write NAME@HOST, NAME@HOST,header=x-api-key or NAME@HOST,query=key")
+			WithHint("write NAME@HOST, and after it ,header=x-api-key or ,query=key or ,body=api_key. Repeat it for another host")
 	}
 	return name, secret, nil
 }
 
-func secretFlag(name string, secret abi.Secret) string {
-	text := name + "@" + policy.AsDialled(secret.Host)
+func secretFlag(name string, place abi.Secret) string {
+	text := name + "@" + policy.AsDialled(place.Host)
 	switch {
-	case secret.Query != "":
-		return text + ",query=" + secret.Query
-	case secret.Header != "":
-		return text + ",header=" + secret.Header
+	case place.Query != "":
+		return text + ",query=" + place.Query
+	case place.Body != "":
+		return text + ",body=" + place.Body
+	case place.Header != "":
+		return text + ",header=" + place.Header
 	}
 	return text
 }
@@ -53,7 +61,9 @@ func Flags(p abi.Permissions) string {
 	add("--net", asDialled(p.Net)...)
 	add("--lan", asDialled(p.LAN)...)
 	for _, name := range slices.Sorted(maps.Keys(p.Secrets)) {
-		add("--secret", secretFlag(name, p.Secrets[name]))
+		for _, place := range p.Secrets[name].Places() {
+			add("--secret", secretFlag(name, place))
+		}
 	}
 	add("--env", p.Env...)
 	add("--call", p.Call...)

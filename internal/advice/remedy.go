@@ -23,6 +23,10 @@ func (r Reader) lines(remedy abi.Remedy) []string {
 		return r.grantVariables(remedy)
 	case abi.RemedySetVariables:
 		return r.setVariables(remedy.Names)
+	case abi.RemedyGiveSettings:
+		return r.giveSettings(remedy)
+	case abi.RemedyMoveSecrets:
+		return r.moveSecrets(remedy)
 	case abi.RemedyRaiseLimit:
 		return []string{r.raiseLimit(names)}
 	case abi.RemedyListPlugins:
@@ -64,7 +68,7 @@ func (r Reader) grant(remedy abi.Remedy) []string {
 	command := cmp.Or(remedy.Command, r.GrantCommand(remedy.Package, missing))
 	lines := []string{"to allow it, " + r.choose("run:", "send:"), "  " + command}
 	for _, name := range slices.Sorted(maps.Keys(missing.Secrets)) {
-		host := policy.AsDialled(missing.Secrets[name].Host)
+		host := hostsOf(missing.Secrets[name])
 		const caution = "RISKY: that sends your %s to %s, a host that the plugin chose. Grant it only if the key is for that host."
 		lines = append(lines, fmt.Sprintf(caution, name, host))
 	}
@@ -86,6 +90,36 @@ func (r Reader) grantVariables(remedy abi.Remedy) []string {
 		remedy.Package + " read " + strings.Join(remedy.Names, ", ") + ", which it was not granted.",
 		"For a key, grant " + asSecret + ", which it can send but not see" + r.choose("; grant --learn finds the host.", "."),
 		"For a setting, this will do, but " + r.choose("--env", `"env"`) + " reveals the value to it:",
+		"  " + cmp.Or(remedy.Command, r.GrantCommand(remedy.Package, abi.Permissions{Env: remedy.Names})),
+	}
+}
+
+func (r Reader) giveSettings(remedy abi.Remedy) []string {
+	var flags, words, members []string
+	for _, name := range remedy.Names {
+		flags = append(flags, "--set "+name+"=VALUE")
+		words = append(words, name+"=VALUE")
+		members = append(members, `"`+name+`":"VALUE"`)
+	}
+	switch {
+	case remedy.Package == "":
+		return []string{"give a value for " + strings.Join(remedy.Names, ", ")}
+	case r == Tenant:
+		const route = `  PUT /v1/plugins/%s/settings {"settings":{%s}}`
+		return []string{"to give it, send:", fmt.Sprintf(route, url.PathEscape(remedy.Package), strings.Join(members, ","))}
+	}
+	return []string{
+		"give " + strings.Join(flags, " ") + " to plugin add, plugin update or run; or, once it is installed:",
+		"  grotto plugin set " + Quote(remedy.Package) + " " + strings.Join(words, " "),
+	}
+}
+
+func (r Reader) moveSecrets(remedy abi.Remedy) []string {
+	names := strings.Join(remedy.Names, ", ")
+	return []string{
+		remedy.Package + " puts " + names + " where no secret can go, so granting it as one will not help.",
+		"Its author can move it to a header, a query parameter, or a top-level field of a body whose Content-Type is JSON or a form.",
+		"As the code stands only this will do, and " + r.choose("--env", `"env"`) + " reveals the value to it:",
 		"  " + cmp.Or(remedy.Command, r.GrantCommand(remedy.Package, abi.Permissions{Env: remedy.Names})),
 	}
 }

@@ -95,7 +95,7 @@ func (r Request) sortPlugins(ctx context.Context, whole abi.Grant) (approved, un
 		return nil, nil, abi.Manifest{}, err
 	}
 	after := before
-	if len(policy.VariableNames(r.More.Permissions)) > 0 {
+	if len(policy.VariableNames(r.More.Permissions))+len(r.More.Settings) > 0 {
 		if after, err = r.load(ctx, whole); err != nil {
 			return nil, nil, abi.Manifest{}, err
 		}

@@ -80,10 +80,11 @@ func (c Ceiling) allowsCall(plugin string) bool {
 	return c.allHold(func(allow abi.Allow) bool { return lists(allow.Call, plugin) })
 }
 
-func (c Ceiling) allowsSecret(name string, secret abi.Secret) bool {
+// allowsSecret reports whether a variable may be sent to one place.
+func (c Ceiling) allowsSecret(name string, place abi.Secret) bool {
 	fits := func(pattern string) bool {
 		namePattern, host, hasHost := strings.Cut(pattern, "@")
-		return matchesName(namePattern, name) && (!hasHost || MatchesHost([]string{host}, "https://"+secret.Host))
+		return matchesName(namePattern, name) && (!hasHost || isAmong(place.Host, host))
 	}
 	return c.allHold(func(allow abi.Allow) bool { return allow.Secrets == nil || slices.ContainsFunc(allow.Secrets, fits) })
 }
@@ -92,16 +93,13 @@ func (c Ceiling) allowsSecret(name string, secret abi.Secret) bool {
 func (c Ceiling) Forbidden(grant abi.Grant) abi.Permissions {
 	p := grant.Permissions
 	forbidden := abi.Permissions{
-		Net:     c.forbiddenRules(p.Net, Public),
-		LAN:     c.forbiddenRules(p.LAN, Private),
-		Env:     slices.DeleteFunc(slices.Clone(p.Env), c.allowsEnv),
-		Secrets: map[string]abi.Secret{},
+		Net: c.forbiddenRules(p.Net, Public),
+		LAN: c.forbiddenRules(p.LAN, Private),
+		Env: slices.DeleteFunc(slices.Clone(p.Env), c.allowsEnv),
 	}
-	for name, secret := range p.Secrets {
-		if !c.allowsSecret(name, secret) || c.forbidsHost(secret.Host) {
-			forbidden.Secrets[name] = secret
-		}
-	}
+	forbidden.Secrets = keepPlaces(p.Secrets, func(name string, place abi.Secret) bool {
+		return !c.allowsSecret(name, place) || c.forbidsHost(place.Host)
+	})
 	for _, entry := range p.Call {
 		plugin := entry
 		if callee, isTied := grant.Callees[entry]; isTied {

@@ -142,6 +142,8 @@ const (
 	// AsPlaceholder shows a stand-in for a secret, and AsValue the variable's own value.
 	AsPlaceholder
 	AsValue
+	// AsSetting shows the package's own setting of that name, if that has a value.
+	AsSetting
 )
 
 // Variable returns what a package's plugin sees of a variable.
@@ -150,7 +152,7 @@ func (c *Chain) Variable(name string) Visibility {
 	_, isSecret := permissions.Secrets[name]
 	switch {
 	case !isSecret && !slices.Contains(permissions.Env, name):
-		return Ungranted
+		return c.setting(name)
 	case !c.isLent(name):
 		return Withheld
 	case isSecret:
@@ -159,6 +161,19 @@ func (c *Chain) Variable(name string) Visibility {
 		return Forbidden
 	}
 	return AsValue
+}
+
+// setting returns what a package's plugin sees of a name that is not among its variables.
+func (c *Chain) setting(name string) Visibility {
+	_, isDeclared := c.Plugin.Settings[name]
+	_, isGiven := c.Plugin.Grant.Settings[name]
+	switch {
+	case !isDeclared && !isGiven:
+		return Ungranted
+	case isGiven && !c.isLent(name):
+		return Withheld
+	}
+	return AsSetting
 }
 
 // VariableNames lists the variables of a grant, in order.

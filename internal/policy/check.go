@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/net/http/httpguts"
-
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/base/spell"
 	"github.com/grotto-run/grotto/internal/kind"
@@ -116,20 +114,6 @@ func checkCallee(name string) error {
 	return nil
 }
 
-func checkSecret(secret abi.Secret) error {
-	_, err := ParseRule(secret.Host, true)
-	switch {
-	case err != nil || strings.ContainsAny(secret.Host, "/* "):
-		return invalid("%.200q is not a host", secret.Host).
-			WithHint("give one host, such as api.example.com or wiki.corp:8090, with no scheme or path")
-	case secret.Header != "" && secret.Query != "":
-		return invalid("it names both a header and a query parameter").WithHint("keep one of the two")
-	case secret.Header != "" && (!httpguts.ValidHeaderFieldName(secret.Header) || IsReservedHeader(secret.Header)):
-		return invalid("%.80q is not a header that a plugin may send", secret.Header)
-	}
-	return nil
-}
-
 func checkHostPattern(host string) error {
 	if _, err := ParseRule(host, false); err != nil || strings.ContainsAny(host, "/ ") {
 		return invalid("%.200q is not a host", host).
@@ -162,7 +146,12 @@ func CheckLimits(limits abi.Limits) error {
 
 // CheckGrant is [Check] for a whole grant.
 func CheckGrant(grant abi.Grant) error {
-	return firstOf(Check(grant.Permissions), CheckLimits(grant.Limits), checkEach("match", grant.Match, checkHostPattern))
+	return firstOf(
+		Check(grant.Permissions),
+		CheckLimits(grant.Limits),
+		checkEach("match", grant.Match, checkHostPattern),
+		checkGivenSettings(grant),
+	)
 }
 
 // CheckPolicy fails for a policy that is malformed.

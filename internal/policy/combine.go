@@ -15,7 +15,7 @@ func IsEmpty(p abi.Permissions) bool {
 
 // IsEmptyGrant reports whether a grant gives nothing.
 func IsEmptyGrant(g abi.Grant) bool {
-	return IsEmpty(g.Permissions) && g.Limits == abi.Limits{} && len(g.Match) == 0
+	return IsEmpty(g.Permissions) && g.Limits == abi.Limits{} && len(g.Match)+len(g.Settings) == 0
 }
 
 func union(a, b []string) []string {
@@ -32,14 +32,14 @@ func without(a, b []string) []string {
 	return slices.DeleteFunc(slices.Clone(a), func(entry string) bool { return slices.Contains(b, entry) })
 }
 
-// Merge returns all that either allows. For a variable in both, the later wins.
+// Merge returns all that either allows. For a variable that is a secret in only one, the later wins.
 func Merge(earlier, later abi.Permissions) abi.Permissions {
 	merged := abi.Permissions{
 		Net:     union(earlier.Net, later.Net),
 		LAN:     union(earlier.LAN, later.LAN),
 		Call:    union(earlier.Call, later.Call),
 		Env:     union(without(earlier.Env, slices.Collect(maps.Keys(later.Secrets))), later.Env),
-		Secrets: overlay(earlier.Secrets, later.Secrets),
+		Secrets: mergeSecrets(earlier.Secrets, later.Secrets),
 	}
 	for _, name := range later.Env {
 		delete(merged.Secrets, name)
@@ -61,6 +61,7 @@ func MergeGrants(earlier, later abi.Grant) abi.Grant {
 		Permissions: Merge(earlier.Permissions, later.Permissions),
 		Limits:      Override(earlier.Limits, later.Limits),
 		Match:       union(earlier.Match, later.Match),
+		Settings:    mergeSettings(earlier.Settings, later.Settings),
 		Callees:     overlay(earlier.Callees, later.Callees),
 		Loans:       overlay(earlier.Loans, later.Loans),
 		Plugins:     earlier.Plugins,
@@ -72,17 +73,14 @@ func MergeGrants(earlier, later abi.Grant) abi.Grant {
 }
 
 // Remove returns permissions without some entries. A rule goes if one in gone
-// covers it, and a secret goes by its name.
+// covers it, and so does a place of a secret.
 func Remove(p, gone abi.Permissions) abi.Permissions {
 	kept := abi.Permissions{
 		Net:     NetworkOf(abi.Permissions{Net: gone.Net}).lacks(p).Net,
 		LAN:     NetworkOf(abi.Permissions{LAN: gone.LAN}).lacks(p).LAN,
 		Env:     without(p.Env, gone.Env),
 		Call:    without(p.Call, gone.Call),
-		Secrets: maps.Clone(p.Secrets),
-	}
-	for name := range gone.Secrets {
-		delete(kept.Secrets, name)
+		Secrets: removeSecrets(p.Secrets, gone.Secrets),
 	}
 	return kept
 }
@@ -92,15 +90,12 @@ func Lacking(wanted, held abi.Permissions) abi.Permissions {
 	return Beyond(abi.Grant{Permissions: wanted}, abi.Grant{Permissions: held}).Permissions
 }
 
-// Beyond returns the part of a grant that another does not already give.
+// Beyond returns the part of a grant that another does not already give. It has no settings.
 func Beyond(grant, held abi.Grant) abi.Grant {
 	more := NetworkOf(held.Permissions).lacks(grant.Permissions)
 	more.Env = without(grant.Permissions.Env, held.Permissions.Env)
 	more.Call = without(grant.Permissions.Call, held.Permissions.Call)
-	more.Secrets = maps.Clone(grant.Permissions.Secrets)
-	maps.DeleteFunc(more.Secrets, func(name string, secret abi.Secret) bool {
-		return held.Permissions.Secrets[name] == secret
-	})
+	more.Secrets = secretsBeyond(grant.Permissions.Secrets, held.Permissions.Secrets)
 	raised := func(limit, old int) int {
 		if limit > old {
 			return limit

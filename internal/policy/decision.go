@@ -59,7 +59,9 @@ const (
 	SecretNotLent
 	SecretForbiddenByPolicy
 	SecretOtherHost
+	SecretOtherRequest
 	SecretOtherPlace
+	SecretHasNoSlot
 	SecretOverHTTP
 )
 

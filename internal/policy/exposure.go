@@ -73,15 +73,15 @@ func currentLoan(grant abi.Grant, entry string, plugins []abi.PluginInfo) (loan 
 
 func addToLoan(loan abi.Loan, plugin abi.PluginInfo) abi.Loan {
 	p := plugin.Grant.Permissions
-	loan.Variables = union(loan.Variables, VariableNames(p))
+	loan.Variables = union(loan.Variables, slices.Concat(VariableNames(p), slices.Sorted(maps.Keys(plugin.Grant.Settings))))
 	if (&Principal{PluginInfo: plugin}).network().isEmpty() {
 		return loan
 	}
 	loan.LAN = union(loan.LAN, p.LAN)
 	loan.Net = union(loan.Net, p.Net)
 	// A secret's grant allows its host, unless a rule already does.
-	for _, name := range slices.Sorted(maps.Keys(p.Secrets)) {
-		loan.Net = union(loan.Net, networkOfLoan(loan).lacks(abi.Permissions{Net: []string{p.Secrets[name].Host}}).Net)
+	for _, host := range secretHosts(p) {
+		loan.Net = union(loan.Net, networkOfLoan(loan).lacks(abi.Permissions{Net: []string{host}}).Net)
 	}
 	return loan
 }
@@ -106,7 +106,7 @@ func MayBeLookAlike(text string) bool {
 
 // OtherHostOf returns another host that a secret is known to be for: by the grant of a
 // plugin outside the given package, or because it is a well-known key. It returns "" if there is none.
-func OtherHostOf(name string, secret abi.Secret, packageName string, plugins []abi.PluginInfo) string {
+func OtherHostOf(name string, place abi.Secret, packageName string, plugins []abi.PluginInfo) string {
 	hosts := map[string][]string{
 		"OPENAI_API_KEY":        {"api.openai.com"},
 		"ANTHROPIC_API_KEY":     {"api.anthropic.com"},
@@ -119,10 +119,12 @@ func OtherHostOf(name string, secret abi.Secret, packageName string, plugins []a
 	}[name]
 	for _, plugin := range plugins {
 		if other, isGranted := plugin.Grant.Permissions.Secrets[name]; isGranted && plugin.Package != packageName {
-			hosts = append(hosts, other.Host)
+			for _, otherPlace := range other.Places() {
+				hosts = append(hosts, HostOf(otherPlace.Host))
+			}
 		}
 	}
-	if len(hosts) == 0 || MatchesHost(hosts, "https://"+secret.Host) {
+	if len(hosts) == 0 || isAmong(place.Host, hosts...) {
 		return ""
 	}
 	return AsDialled(hosts[0])

@@ -99,8 +99,8 @@ func Revoke(grant abi.Grant, gone abi.Permissions) abi.Grant {
 	return grant
 }
 
-// RevokeAll returns what is left of a grant once all of it is taken away. That is
-// only what narrows the package, since taking a grant away must never widen anything.
+// RevokeAll returns what is left of a grant once all of it is taken away. That is its
+// settings, and what narrows the package, since taking a grant away must never widen anything.
 func RevokeAll(grant abi.Grant) abi.Grant {
 	approvals := slices.Clone(grant.Plugins)
 	for i, approval := range approvals {
@@ -109,7 +109,7 @@ func RevokeAll(grant abi.Grant) abi.Grant {
 		}
 	}
 	if approvals == nil {
-		return abi.Grant{Match: grant.Match}
+		return abi.Grant{Match: grant.Match, Settings: grant.Settings}
 	}
-	return abi.Grant{Plugins: approvals}
+	return abi.Grant{Plugins: approvals, Settings: grant.Settings}
 }

@@ -32,10 +32,8 @@ func checkManifest(manifest abi.Manifest) error {
 	if input := manifest.AskInput; input != "" && input != "url" && input != "content" {
 		return invalid(`askInput must be "url" or "content", not %.80q`, input)
 	}
-	return CheckGrant(Asked(manifest))
-}
-
-// Asked returns the grant that a manifest asks for.
-func Asked(manifest abi.Manifest) abi.Grant {
-	return abi.Grant{Permissions: manifest.Permissions, Limits: manifest.Limits, Match: manifest.Match}
+	if err := firstOf(checkTemplates(manifest), checkSettings(manifest)); err != nil {
+		return err
+	}
+	return CheckGrant(sampleGrant(manifest))
 }

@@ -31,10 +31,7 @@ func NetworkOf(permissions abi.Permissions) Network {
 		}
 		return rules
 	}
-	hosts := slices.Clone(permissions.Net)
-	for _, secret := range permissions.Secrets {
-		hosts = append(hosts, secret.Host)
-	}
+	hosts := slices.Concat(permissions.Net, secretHosts(permissions))
 	return Network{parse(hosts, false), parse(permissions.LAN, true)}
 }
 

@@ -16,10 +16,13 @@ type Principal struct {
 	abi.PluginInfo
 	// Hash is that of its package's files.
 	Hash string
+	// Settings are those that its package's manifest declares.
+	Settings map[string]abi.Setting
 
 	parse        sync.Once
 	ownNetwork   Network
 	loanNetworks map[string]Network
+	boundSecrets []boundSecret
 }
 
 // parseRules reads the rules on first use, since most calls make no request.
@@ -29,6 +32,7 @@ func (p *Principal) parseRules() {
 			return
 		}
 		p.ownNetwork = NetworkOf(p.Grant.Permissions)
+		p.boundSecrets = bindSecrets(p.Grant.Permissions.Secrets)
 		p.loanNetworks = map[string]Network{}
 		for entry, loan := range p.Grant.Loans {
 			p.loanNetworks[entry] = networkOfLoan(loan)
@@ -40,6 +44,17 @@ func (p *Principal) parseRules() {
 func (p *Principal) network() Network {
 	p.parseRules()
 	return p.ownNetwork
+}
+
+// secrets returns each place of each of its secrets.
+func (p *Principal) secrets() []boundSecret {
+	p.parseRules()
+	return p.boundSecrets
+}
+
+// Setting returns the value of one of its settings, or "".
+func (p *Principal) Setting(name string) string {
+	return SettingValue(p.Settings, p.Grant.Settings, name)
 }
 
 func networkOfLoan(loan abi.Loan) Network {

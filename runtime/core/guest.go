@@ -32,6 +32,10 @@ func (v *invocation) runGuest(ctx context.Context, snapshot *sandbox.Snapshot, i
 		arguments = append(arguments, argument)
 	}
 	text, thrown := snapshot.Call(ctx, sandbox.Run{Budget: v.budget, Owner: v}, arguments...)
+	if thrown == nil && v.call.request.Log != nil {
+		catalog.NoteLoadReads(snapshot, v.scope)
+		v.scope.NoteSuccess()
+	}
 	switch {
 	case thrown == nil && len(text) > maxResultBytes:
 		const tooLarge = "its result of %d bytes is larger than the limit of %d MiB"

@@ -3,8 +3,10 @@ package core
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/grotto-run/grotto/abi"
@@ -21,9 +23,9 @@ const (
 	maxTried = 16
 )
 
-// Learn runs the plugin of a request with no network, and with a placeholder for each
-// variable that it reads. It returns what the plugin tried to use and was not granted.
-// The request's Plugin may name a package that cannot load without those variables.
+// Learn runs the plugin of a request with no network, and with a stand-in for each variable that it
+// reads. A request that is granted gets an empty answer. Learn returns what the plugin tried to use and
+// was not granted. The request's Plugin may name a package that cannot load without those variables.
 func (e *Engine) Learn(ctx context.Context, request Request) (abi.Permissions, error) {
 	c := e.newCall(ctx, request)
 	if _, err := c.registry(catalog.CheckAllFiles); err != nil {
@@ -41,34 +43,56 @@ func (e *Engine) Learn(ctx context.Context, request Request) (abi.Permissions, e
 		p, request.Kind = chosen.Source, chosen.Kind
 	}
 	learnt, err := c.learn(ctx, p, request, learningCallTime)
-	if policy.IsEmpty(learnt) && err != nil {
-		return learnt, c.reader.Explain(err)
+	if policy.IsEmpty(learnt.Permissions) && err != nil {
+		return learnt.Permissions, c.reader.Explain(err)
 	}
-	return learnt, nil
+	return learnt.Permissions, nil
 }
 
+// findings are what dry runs showed that a package lacks.
+type findings struct {
+	abi.Permissions
+	// addresses are the variables of Env that hold a base URL or a host.
+	addresses []string
+	// misplaced are variables that it puts where no secret can go.
+	misplaced []string
+}
+
+// emptyObject answers a dry run's requests. It has what code most often takes from a first response.
+const emptyObject = `{"access_token":"stand-in","token":"stand-in","data":[],"items":[],"results":[],"value":[]}`
+
+// attempts are the dry runs to make, until one shows something. A placeholder for a setting
+// may stop a plugin before its first request, so the first has them only for what look like keys.
+var attempts = []struct {
+	settingsToo bool
+	answer      string
+}{{false, emptyObject}, {true, emptyObject}, {false, "[]"}}
+
 // learn makes dry runs of a package, at this call's expense, and returns what the model says that they lacked.
-func (c *call) learn(ctx context.Context, p *catalog.Package, request Request, callTime time.Duration) (abi.Permissions, error) {
-	// A placeholder for a setting, such as a base URL, may stop the plugin before its first request.
-	// So the first run has them only for what look like keys.
-	var learnt abi.Permissions
-	var tried []string
-	var err error
-	for _, settingsToo := range []bool{false, true} {
-		standIns := &standIns{packageName: p.Name, settingsToo: settingsToo}
+func (c *call) learn(ctx context.Context, p *catalog.Package, request Request, callTime time.Duration) (learnt findings, err error) {
+	var tried *standIns
+	for _, attempt := range attempts {
+		if attempt.answer != emptyObject && !tried.wasAnswered.Load() {
+			break
+		}
+		tried = &standIns{packageName: p.Name, settingsToo: attempt.settingsToo, answer: attempt.answer}
 		dry := c.engine.newCallIn(ctx, c.generation, request)
 		dry.spent.Parent = &c.spent
-		err = dry.dryRun(p, callTime, standIns)
-		learnt, tried = dry.missingFrom(p), standIns.tried
-		if !policy.IsEmpty(learnt) {
+		err = dry.dryRun(p, callTime, tried)
+		shortfall := dry.shortfallOf(p)
+		learnt = findings{shortfall.Missing, tried.addresses, shortfall.Misplaced}
+		if !policy.IsEmpty(learnt.Permissions) || len(learnt.misplaced) > 0 {
 			break
 		}
 	}
+	if err != nil && tried.wasAnswered.Load() {
+		err = fmt.Errorf("given an empty answer to each request that is granted: %w", err)
+	}
 	// One run shows only some of a plugin's paths, so each rule is for its whole host.
-	learnt = policy.WithoutPaths(learnt)
+	learnt.Permissions = policy.WithoutPaths(learnt.Permissions)
 	// A secret's grant allows its host.
-	learnt.Net = policy.Lacking(learnt, abi.Permissions{Secrets: learnt.Secrets}).Net
-	learnt.Env = slices.DeleteFunc(tried, func(name string) bool {
+	learnt.Net = policy.Lacking(learnt.Permissions, abi.Permissions{Secrets: learnt.Secrets}).Net
+	learnt.Env = slices.DeleteFunc(tried.names, func(name string) bool {
 		_, isSecret := learnt.Secrets[name]
 		_, wasSecret := p.Grant.Permissions.Secrets[name]
 		return isSecret || wasSecret || c.generation.guard.Variable(name) == ""
@@ -76,40 +100,50 @@ func (c *call) learn(ctx context.Context, p *catalog.Package, request Request, c
 	return learnt, err
 }
 
-func (c *call) missingFrom(p *catalog.Package) abi.Permissions {
+func (c *call) shortfallOf(p *catalog.Package) *guard.Shortfall {
 	for _, shortfall := range c.loader.Session.Shortfalls() {
 		if shortfall.Plugin.Package == p.Name {
-			return shortfall.Missing
+			return shortfall
 		}
 	}
-	return abi.Permissions{}
+	return new(guard.Shortfall)
 }
 
-// standIns chooses the variables for which one package is shown a placeholder, and remembers those that it tried.
+// standIns chooses what one package is shown in a dry run, and remembers the variables that it tried.
 type standIns struct {
 	packageName string
 	settingsToo bool
+	answer      string
+	wasAnswered atomic.Bool
 
-	mu    sync.Mutex
-	tried []string
+	mu               sync.Mutex
+	names, addresses []string
 }
 
-func (s *standIns) choose(packageName, variable string, isSet bool) bool {
+func (s *standIns) choose(packageName string, variable guard.UngrantedVariable) bool {
 	if packageName != s.packageName {
 		return false
 	}
-	isChosen := policy.LooksLikeKey(variable) || s.settingsToo && isSet
+	isChosen := variable.IsAddress || policy.LooksLikeKey(variable.Name) || s.settingsToo && variable.IsSet
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if (isChosen || isSet) && len(s.tried) < maxTried && !slices.Contains(s.tried, variable) {
-		s.tried = append(s.tried, variable)
+	if (isChosen || variable.IsSet) && len(s.names) < maxTried && !slices.Contains(s.names, variable.Name) {
+		s.names = append(s.names, variable.Name)
+		if variable.IsAddress {
+			s.addresses = append(s.addresses, variable.Name)
+		}
 	}
 	return isChosen
 }
 
+func (s *standIns) respond() string {
+	s.wasAnswered.Store(true)
+	return s.answer
+}
+
 // dryRun loads a package, and calls the first of its plugins that can do the call's job.
 func (c *call) dryRun(p *catalog.Package, callTime time.Duration, standIns *standIns) error {
-	dryRun := &guard.DryRun{StandsIn: standIns.choose}
+	dryRun := &guard.DryRun{StandsIn: standIns.choose, Answer: standIns.respond}
 	c.loader.DryRunID = " dry run " + rand.Text()
 	c.loader.Session, _ = c.generation.guard.Begin(c.ctx, guard.Start{DryRun: dryRun}) // With no URL it cannot fail.
 	plugins, release, err := p.Declare(c.ctx, &c.loader)

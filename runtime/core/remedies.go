@@ -37,12 +37,15 @@ func (c *call) remediesFor(p *catalog.Package, shortfall *guard.Shortfall) (reme
 	if !policy.IsEmpty(missing) {
 		remedies = append(remedies, p.GrantRemedy(missing))
 	}
-	unplaced := slices.DeleteFunc(slices.Clone(shortfall.Ungranted), func(name string) bool {
+	unplaced := slices.DeleteFunc(slices.Concat(shortfall.Ungranted, shortfall.Overlooked), func(name string) bool {
 		_, isPlaced := missing.Secrets[name]
-		return isPlaced
+		return isPlaced || slices.Contains(missing.Env, name) || slices.Contains(shortfall.Misplaced, name)
 	})
 	if len(unplaced) > 0 {
 		remedies = append(remedies, p.VariablesRemedy(unplaced))
+	}
+	if len(shortfall.Misplaced) > 0 {
+		remedies = append(remedies, p.MisplacedRemedy(shortfall.Misplaced))
 	}
 	needed := append(slices.Sorted(maps.Keys(missing.Secrets)), shortfall.Unset...)
 	unset := slices.DeleteFunc(needed, func(name string) bool { return c.generation.guard.Variable(name) != "" })
@@ -61,8 +64,15 @@ func (c *call) placeKeys(p *catalog.Package, shortfall *guard.Shortfall) {
 		request.Input.Query = "query"
 	}
 	learnt, _ := c.learn(ctx, p, request, placingCallTime) // With nothing learnt, the advice is only vaguer.
-	if len(learnt.Secrets) > 0 {
-		learnt.Env = nil
-		shortfall.Missing = policy.Merge(learnt, policy.Lacking(shortfall.Missing, learnt))
+	shortfall.Misplaced = append(slices.DeleteFunc(learnt.misplaced, func(name string) bool {
+		return slices.Contains(shortfall.Misplaced, name)
+	}), shortfall.Misplaced...)
+	learnt.Env = learnt.addresses
+	switch {
+	case len(learnt.addresses) > 0 && len(learnt.Net)+len(learnt.LAN)+len(learnt.Secrets) > 0:
+		// Without its base URL, the real call went to the code's fallback, which the user does not mean.
+		shortfall.Missing = learnt.Permissions
+	case len(learnt.Secrets) > 0:
+		shortfall.Missing = policy.Merge(learnt.Permissions, policy.Lacking(shortfall.Missing, learnt.Permissions))
 	}
 }

@@ -20,18 +20,29 @@ func (c *Console) Confirm(ctx context.Context, question string) error {
 		return abi.Errorf(abi.CodePermissionDenied, "this needs your consent, and there is no terminal to ask on").
 			WithHint("to agree to the above, run the command again with --yes")
 	}
-	c.Progress("")
-	fmt.Fprintf(c.Err, "%s [y/N] ", Line(question))
-	// A terminal hands over one line a read, so no later answer is lost in the buffer.
-	line := bufio.NewScanner(c.Input(ctx))
-	if !line.Scan() {
-		fmt.Fprintln(c.Err)
-	}
-	if answer := strings.ToLower(strings.TrimSpace(line.Text())); answer == "y" || answer == "yes" {
+	answer, _ := c.Ask(ctx, question+" [y/N]") // No answer is a no.
+	if answer = strings.ToLower(answer); answer == "y" || answer == "yes" {
 		return nil
 	}
 	return abi.Errorf(abi.CodeCanceled, "not agreed to, so nothing was changed")
 }
+
+// Ask prints a question, and returns the line that the user types, without the space around it.
+func (c *Console) Ask(ctx context.Context, question string) (string, error) {
+	c.Progress("")
+	fmt.Fprintf(c.Err, "%s ", Line(question))
+	// It reads a byte at a time, so that no later answer is lost in a buffer.
+	line := bufio.NewScanner(byteByByte{c.Input(ctx)})
+	if !line.Scan() {
+		fmt.Fprintln(c.Err)
+		return "", abi.Errorf(abi.CodeCanceled, "not answered, so nothing was changed")
+	}
+	return strings.TrimSpace(line.Text()), nil
+}
+
+type byteByByte struct{ io.Reader }
+
+func (r byteByByte) Read(p []byte) (int, error) { return r.Reader.Read(p[:min(1, len(p))]) }
 
 // Input returns standard input as a reader that fails as soon as ctx ends.
 func (c *Console) Input(ctx context.Context) io.Reader { return interruptible{ctx, c.In} }

@@ -142,6 +142,9 @@ func (m *Manager) examinePackages(ctx context.Context) (findings []Finding) {
 		for _, problem := range p.Problems {
 			findings = append(findings, Failure(subject, problem))
 		}
+		if missing := policy.MissingSettings(p.Manifest.Settings, p.Grant.Settings); len(missing) > 0 {
+			findings = append(findings, Failure(subject, advice.CommandLine.Explain(policy.SettingsError(p.Name, p.Manifest, missing))))
+		}
 		if more := p.Ungranted(); !policy.IsEmptyGrant(more) {
 			findings = append(findings, Finding{StatusWarning, subject, "it asks for what is not granted " + advice.Flags(more.Permissions), "to see and grant it, run: grotto plugin grant " + advice.Quote(p.Name)})
 		}

@@ -33,7 +33,10 @@ func (m *Manager) Grant(ctx context.Context, p Installed, more abi.Grant) (err e
 	}
 	request := grant.Request{Package: p.source, More: more, ApprovesPlugins: policy.IsEmptyGrant(more)}
 	if request.ApprovesPlugins {
-		if request.More, err = grant.Asked(p.PackageInfo); err != nil {
+		if _, err = grant.Asked(p.PackageInfo); err != nil {
+			return err
+		}
+		if request.More, err = m.askedWith(ctx, p.Name, p.Manifest, p.Grant, nil); err != nil {
 			return err
 		}
 	}
@@ -115,7 +118,9 @@ func (m *Manager) Revoke(ctx context.Context, p Installed, gone abi.Permissions)
 }
 
 // Ungranted returns what the package's manifest asks for and its grant does not give.
-func (p Installed) Ungranted() abi.Grant { return policy.Beyond(policy.Asked(p.Manifest), p.Grant) }
+func (p Installed) Ungranted() abi.Grant {
+	return policy.Beyond(policy.AskedWith(p.Manifest, p.Grant), p.Grant)
+}
 
 // PinOldGrants migrates the grants of format version 1, and reports whether it changed any. A grant
 // whose package does not load now, or that cannot be written now, is left for a later command.

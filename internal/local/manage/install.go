@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
-	"slices"
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/advice"
@@ -15,21 +14,22 @@ import (
 	"github.com/grotto-run/grotto/internal/policy"
 )
 
-// Add installs a package, with what its manifest asks and more. With link, the package stays in its folder.
-func (m *Manager) Add(ctx context.Context, from source.Source, name string, link bool, more abi.Permissions) error {
+// Add installs a package, with what its manifest asks and more, which has its settings as they were
+// typed. With link, the package stays in its folder.
+func (m *Manager) Add(ctx context.Context, from source.Source, name string, link bool, more abi.Grant) error {
 	name = cmp.Or(name, from.Name())
 	if err := m.State.Unlocked("add"); err != nil {
-		return m.recordRefusal(ctx, name, abi.Grant{Permissions: more}, err)
+		return m.recordRefusal(ctx, name, abi.Grant{Permissions: more.Permissions}, err)
 	}
 	dir, err := m.placeFor(from, name, link)
 	if err != nil {
 		return err
 	}
-	s, err := m.stage(ctx, name, from)
+	s, err := m.stage(ctx, name, from, abi.Grant{Permissions: more.Permissions}, more.Settings)
 	if err != nil {
 		return err
 	}
-	wanted := policy.MergeGrants(s.asked, abi.Grant{Permissions: more})
+	wanted := policy.MergeGrants(s.asked, abi.Grant{Permissions: more.Permissions})
 	if err := m.checkLoads(s, wanted); err != nil {
 		return err
 	}
@@ -89,7 +89,7 @@ func (m *Manager) recordInstall(ctx context.Context, action string, s *staged) {
 }
 
 // Update takes the latest of a package's source, or of another ref. It asks if the package would gain anything.
-func (m *Manager) Update(ctx context.Context, name, ref string) error {
+func (m *Manager) Update(ctx context.Context, name, ref string, settings map[string]string) error {
 	if err := m.State.Unlocked("update"); err != nil {
 		return err
 	}
@@ -106,16 +106,17 @@ func (m *Manager) Update(ctx context.Context, name, ref string) error {
 	if err != nil {
 		return err
 	}
-	s, err := m.stage(ctx, p.Name, from)
+	s, err := m.stage(ctx, p.Name, from, old.Grant, settings)
 	if err != nil {
 		return err
 	}
-	if s.pin.Hash == old.Hash && p.Hash == old.Hash && s.pin.Ref == old.Ref {
+	if s.pin.Hash == old.Hash && p.Hash == old.Hash && s.pin.Ref == old.Ref && len(settings) == 0 {
 		m.Console.Notef("%s is up to date.", p.Name)
 		return nil
 	}
 
-	kept, gained := carryOver(old.Grant, policy.Asked(p.Manifest), s.asked)
+	kept, gained := grant.CarryOver(old.Grant, policy.AskedWith(p.Manifest, old.Grant), s.asked)
+	kept.Plugins = nil
 	if err := m.checkLoads(s, policy.MergeGrants(kept, gained)); err != nil {
 		return err
 	}
@@ -125,7 +126,8 @@ func (m *Manager) Update(ctx context.Context, name, ref string) error {
 	}
 	proposal.NewPlugins = policy.NewApprovals(proposal.Added.Plugins, old.Grant.Plugins)
 	s.pin.Grant = proposal.Holder.Grant
-	if err := m.confirmUpdate(ctx, s, old.Grant, proposal); err != nil {
+	m.introduce(s, s.pin.Grant.Plugins)
+	if err := m.confirmChange(ctx, old.Grant, proposal, "Update it?"); err != nil {
 		return m.recordRefusal(ctx, p.Name, gained, err)
 	}
 	if err := m.Home.Install(ctx, p.Name, s.files, s.pin, &old); err != nil {
@@ -136,25 +138,10 @@ func (m *Manager) Update(ctx context.Context, name, ref string) error {
 	return nil
 }
 
-// carryOver splits what a new version would hold into what is kept from the old one's grant, with no
-// approvals, and what is gained. What the old manifest asked for goes if the new one does not ask
-// for it. What the user added, or revoked, stays so.
-func carryOver(held, askedBefore, askedNow abi.Grant) (kept, gained abi.Grant) {
-	dropped := policy.Beyond(askedBefore, askedNow)
-	kept = policy.Revoke(held, dropped.Permissions)
-	kept.Match = slices.DeleteFunc(slices.Clone(kept.Match), func(host string) bool { return slices.Contains(dropped.Match, host) })
-	kept.Plugins = nil
-	notHeld := policy.Beyond(askedNow, held)
-	// A rule that the new manifest narrows was dropped whole, and comes back in its new form.
-	narrowed := policy.Beyond(policy.Beyond(askedNow, kept), notHeld)
-	return policy.MergeGrants(kept, narrowed), policy.Beyond(notHeld, askedBefore)
-}
-
-// confirmUpdate says what an update changes, and asks if the package would gain anything.
-func (m *Manager) confirmUpdate(ctx context.Context, s *staged, before abi.Grant, proposal grant.Proposal) error {
-	m.introduce(s, s.pin.Grant.Plugins)
-	if lost := policy.Beyond(before, s.pin.Grant); !policy.IsEmptyGrant(lost) {
-		holder := advice.Holder{Name: s.Name, Grant: before, Plugins: proposal.Holder.Plugins}
+// confirmChange says how a proposal differs from the grant before it, and asks if the package would gain anything.
+func (m *Manager) confirmChange(ctx context.Context, before abi.Grant, proposal grant.Proposal, question string) error {
+	if lost := policy.Beyond(before, proposal.Holder.Grant); !policy.IsEmptyGrant(lost) {
+		holder := advice.Holder{Name: proposal.Holder.Name, Grant: before, Plugins: proposal.Holder.Plugins}
 		m.Console.Notef("It will no longer be able to:\n%s", Describe(advice.Consent(lost, holder)))
 	}
 	m.warnOfPlugins(proposal)
@@ -163,5 +150,5 @@ func (m *Manager) confirmUpdate(ctx context.Context, s *staged, before abi.Grant
 		return nil
 	}
 	m.Console.Notef("It will also be able to:\n%s", Describe(proposal.Consent()))
-	return m.confirm(ctx, "Update it?")
+	return m.confirm(ctx, question)
 }

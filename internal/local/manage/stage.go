@@ -24,8 +24,8 @@ type staged struct {
 	asked abi.Grant
 }
 
-// stage reads a package from its source, and loads it.
-func (m *Manager) stage(ctx context.Context, name string, from source.Source) (*staged, error) {
+// stage reads a package from its source, and loads it with the settings of a grant and some that were typed.
+func (m *Manager) stage(ctx context.Context, name string, from source.Source, held abi.Grant, settings map[string]string) (*staged, error) {
 	m.Console.Progress("Reading " + term.Line(from.Public()))
 	fetched, err := source.Fetch(ctx, from, m.State.Config)
 	m.Console.Progress("")
@@ -39,13 +39,21 @@ func (m *Manager) stage(ctx context.Context, name string, from source.Source) (*
 	s := &staged{files: fetched.Files}
 	s.Name = name
 	s.pin = home.Pin{Source: from.Public(), Ref: from.Ref, Path: from.Path, Commit: fetched.Commit, Hash: pack.Hash(s.files)}
-	infos, err := m.Validate(ctx, []runtime.Package{s.asPackage(abi.Grant{})})
+	var manifest abi.Manifest
+	if data, hasManifest := s.files[policy.ManifestFile]; hasManifest {
+		if manifest, err = policy.ParseManifest(data); err != nil {
+			return nil, fmt.Errorf("package %q: %w", name, err)
+		}
+	}
+	if s.asked, err = m.askedWith(ctx, name, manifest, held, settings); err != nil {
+		return nil, err
+	}
+	infos, err := m.Validate(ctx, []runtime.Package{s.asPackage(abi.Grant{Settings: s.asked.Settings})})
 	if err != nil {
 		return nil, err
 	}
 	s.PackageInfo = infos[0]
-	s.asked, err = grant.Asked(s.PackageInfo)
-	return s, err
+	return s, nil
 }
 
 func (s *staged) asPackage(held abi.Grant) runtime.Package {

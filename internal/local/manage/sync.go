@@ -131,7 +131,7 @@ func (m *Manager) stagePinned(ctx context.Context, name string, pin home.Pin) (*
 		return nil, err
 	}
 	from.Commit = pin.Commit
-	s, err := m.stage(ctx, name, from)
+	s, err := m.stage(ctx, name, from, pin.Grant, nil)
 	if err != nil {
 		return nil, err
 	}

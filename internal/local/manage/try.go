@@ -11,6 +11,7 @@ import (
 	"github.com/grotto-run/grotto/internal/advice"
 	"github.com/grotto-run/grotto/internal/base/jsonfile"
 	"github.com/grotto-run/grotto/internal/cli/term"
+	"github.com/grotto-run/grotto/internal/grant"
 	"github.com/grotto-run/grotto/internal/policy"
 	"github.com/grotto-run/grotto/runtime"
 )
@@ -44,6 +45,8 @@ func (m *Manager) PackageAt(path string) (runtime.Package, error) {
 type Trial struct {
 	Path string
 	More abi.Permissions
+	// Settings are as they were typed.
+	Settings map[string]string
 	// Approve also gives it what its manifest asks.
 	Approve bool
 	// Hint words how to give it what it lacks.
@@ -52,7 +55,7 @@ type Trial struct {
 
 // Try puts a trial's package first among an engine's, and loads it.
 func (m *Manager) Try(ctx context.Context, engine *runtime.Engine, trial Trial) (runtime.PackageInfo, error) {
-	p, once, err := m.prepare(trial)
+	p, once, err := m.prepare(ctx, trial)
 	if err != nil {
 		return runtime.PackageInfo{}, m.recordRefusal(ctx, filepath.Base(trial.Path), abi.Grant{Permissions: trial.More}, err)
 	}
@@ -86,18 +89,26 @@ func (m *Manager) Try(ctx context.Context, engine *runtime.Engine, trial Trial) 
 }
 
 // prepare returns a trial's package with its whole grant, and the part of that which is for this once.
-func (m *Manager) prepare(trial Trial) (p runtime.Package, once abi.Grant, err error) {
+func (m *Manager) prepare(ctx context.Context, trial Trial) (p runtime.Package, once abi.Grant, err error) {
 	if err := m.State.Unlocked("run"); err != nil {
 		return p, once, err
 	}
 	if p, err = m.PackageAt(trial.Path); err != nil {
 		return p, once, err
 	}
-	if trial.Approve {
+	if trial.Approve || len(trial.Settings) > 0 {
 		// It is read before the package loads, since the package may need its variables for that.
-		if once, err = readAsked(p.Dir); err != nil {
+		manifest, err := readManifest(p.Dir)
+		if err != nil {
 			return p, once, err
 		}
+		if once, err = m.askedWith(ctx, p.Name, manifest, p.Grant, trial.Settings); err != nil {
+			return p, once, err
+		}
+		p.Grant, _ = grant.CarryOver(p.Grant, policy.AskedWith(manifest, p.Grant), once)
+	}
+	if !trial.Approve {
+		once = abi.Grant{Settings: once.Settings}
 	}
 	once = policy.MergeGrants(once, abi.Grant{Permissions: trial.More})
 	// A call that is granted afresh is not held to what it reached before.
@@ -106,12 +117,11 @@ func (m *Manager) prepare(trial Trial) (p runtime.Package, once abi.Grant, err e
 	return p, once, nil
 }
 
-// readAsked returns what the manifest in a folder asks for, if it has one.
-func readAsked(dir string) (abi.Grant, error) {
+// readManifest returns the manifest in a folder, which is empty if it has none.
+func readManifest(dir string) (abi.Manifest, error) {
 	data, err := jsonfile.Read(filepath.Join(dir, policy.ManifestFile))
 	if err != nil || data == nil {
-		return abi.Grant{}, err
+		return abi.Manifest{}, err
 	}
-	manifest, err := policy.ParseManifest(data)
-	return policy.Asked(manifest), err
+	return policy.ParseManifest(data)
 }

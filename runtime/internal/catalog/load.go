@@ -95,7 +95,7 @@ func (p *Package) files(ctx context.Context) (files pack.Files, hash string, err
 // declare runs the package's modules on its own grant, and notes what they export.
 // It reports whether the outcome may be kept on disk.
 func (p *Package) declare(ctx context.Context, loader *Loader, known *loadResult, files pack.Files) (mayStore bool, err error) {
-	scope := loader.Session.Root(p.principal(Declaration{Name: p.Name}, known.Hash))
+	scope := loader.Session.Root(p.principal(Declaration{Name: p.Name}, known))
 	var found note
 	snapshot, err := p.snapshot(ctx, loader, scope, known, files)
 	if err == nil {
@@ -127,7 +127,7 @@ func (p *Package) Declare(ctx context.Context, loader *Loader) (plugins []*Plugi
 	if len(known.Entries) == 0 {
 		return nil, nil, p.loadProblems()[0]
 	}
-	scope := loader.Session.Root(p.principal(Declaration{Name: p.Name}, known.Hash))
+	scope := loader.Session.Root(p.principal(Declaration{Name: p.Name}, known))
 	snapshot, err := p.snapshot(ctx, loader, scope, known, nil)
 	if err != nil {
 		return nil, nil, err

@@ -66,7 +66,7 @@ type Declaration struct {
 func (p *Package) identity() string { return cmp.Or(p.Dir, p.Hash) }
 
 // principal returns one of the package's plugins as the permission model sees it.
-func (p *Package) principal(plugin Declaration, hash string) *policy.Principal {
+func (p *Package) principal(plugin Declaration, known *loadResult) *policy.Principal {
 	info := abi.PluginInfo{
 		Name:        plugin.Name,
 		Kind:        plugin.Kind,
@@ -75,15 +75,15 @@ func (p *Package) principal(plugin Declaration, hash string) *policy.Principal {
 		Permissions: p.Grant.Permissions,
 		Grant:       p.Grant,
 	}
-	return &policy.Principal{PluginInfo: info, Hash: hash}
+	return &policy.Principal{PluginInfo: info, Hash: known.Hash, Settings: known.Manifest.Settings}
 }
 
 // conditions identifies what a load depends on beside the files: the variables
 // in sight, and for a load that fails the limits too.
 func (p *Package) conditions(loader *Loader, failed bool) string {
 	var conditions string
-	if len(p.Grant.Permissions.Env)+len(p.Grant.Permissions.Secrets) > 0 {
-		conditions, _ = loader.Session.Root(p.principal(Declaration{}, "")).EnvKey()
+	if len(policy.VariableNames(p.Grant.Permissions))+len(p.Grant.Settings) > 0 {
+		conditions, _ = loader.Session.Root(p.principal(Declaration{}, new(loadResult))).EnvKey()
 	}
 	if failed {
 		conditions += fmt.Sprint(p.loadLimits(loader))

@@ -53,6 +53,9 @@ func (p *Package) loadProblems() (all []*abi.Error) {
 	if last := len(all) - 1; last >= 0 && len(known.Ungranted) > 0 {
 		all[last] = all[last].WithRemedies(p.VariablesRemedy(known.Ungranted))
 	}
+	if missing := p.missingSettings(known); missing != nil && len(known.Plugins) == 0 && len(all) > 0 {
+		all[len(all)-1] = all[len(all)-1].WithRemedies(missing.Remedies()...)
+	}
 	return all
 }
 
@@ -66,6 +69,12 @@ func (p *Package) VariablesRemedy(names []string) abi.Remedy {
 	names = p.likeliest(names)
 	command := p.command(abi.Permissions{Env: names})
 	return abi.Remedy{Kind: abi.RemedyGrantVariables, Package: p.Name, Names: names, Command: command}
+}
+
+// MisplacedRemedy returns the remedy for variables that the package puts where no secret can go.
+func (p *Package) MisplacedRemedy(names []string) abi.Remedy {
+	command := p.command(abi.Permissions{Env: names})
+	return abi.Remedy{Kind: abi.RemedyMoveSecrets, Package: p.Name, Names: names, Command: command}
 }
 
 func (p *Package) command(missing abi.Permissions) string {

@@ -20,7 +20,7 @@ type Plugin struct {
 }
 
 func (p *Package) plugin(declared Declaration, known *loadResult) *Plugin {
-	return &Plugin{Principal: p.principal(declared, known.Hash), Source: p, known: known}
+	return &Plugin{Principal: p.principal(declared, known), Source: p, known: known}
 }
 
 // TakesURL reports whether an ask plugin fetches the page for itself.

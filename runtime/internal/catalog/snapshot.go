@@ -43,6 +43,9 @@ func Milliseconds(count int) time.Duration { return time.Duration(count) * time.
 // Snapshot returns the state of the plugin's package once it has loaded, as a scope would see it.
 // The caller must release it.
 func (p *Plugin) Snapshot(ctx context.Context, loader *Loader, scope *guard.Scope) (*sandbox.Snapshot, error) {
+	if err := p.Source.missingSettings(p.known); err != nil {
+		return nil, err
+	}
 	return p.Source.snapshot(ctx, loader, scope, p.known, nil)
 }
 

@@ -2,7 +2,6 @@ package guard
 
 import (
 	"context"
-	"errors"
 	"net/http"
 
 	"github.com/grotto-run/grotto/internal/policy"
@@ -25,17 +24,3 @@ type addressError struct {
 }
 
 func (addressError) Error() string { return "its address is not the one that was allowed" }
-
-// offline is the network of a dry run. It sends nothing, and asks no name server.
-type offline struct{}
-
-func (offline) classify(_ context.Context, hostname string) (policy.Reach, error) {
-	return policy.GuessReach(hostname), nil
-}
-
-func (offline) roundTrip(req *http.Request, class policy.Reach) (*http.Response, error) {
-	if found := policy.GuessReach(req.URL.Hostname()); found != class {
-		return nil, addressError{found}
-	}
-	return nil, errors.New("there is no network while grotto learns what it needs")
-}

@@ -175,7 +175,7 @@ func (s *Scope) send(x *exchange) (*http.Response, error) {
 
 // build returns the request for the exchange's next hop, with its secrets' values in place.
 func (s *Scope) build(x *exchange, uses []secretUse, secrets *redactor) (*http.Request, error) {
-	req, err := http.NewRequestWithContext(x.ctx, x.target.Method, "", bytes.NewReader(x.body))
+	req, err := http.NewRequestWithContext(x.ctx, x.target.Method, "", bytes.NewReader(s.filledBody(x, uses)))
 	if err != nil {
 		return nil, x.failure(err, nil)
 	}

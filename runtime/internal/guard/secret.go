@@ -65,7 +65,10 @@ func parameterSlot(key string) policy.Slot {
 
 // fields lists all the text of the exchange's next hop.
 func (x *exchange) fields() []field {
-	all := []field{{text: x.target.Host}, {text: x.target.Path}, {text: string(x.body)}}
+	all := []field{{text: x.target.Host}, {text: x.target.Path}}
+	for _, part := range x.bodyParts() {
+		all = append(all, field{part.slot, string(part.text)})
+	}
 	for _, name := range slices.Sorted(maps.Keys(x.header)) {
 		all = append(all, field{text: name})
 		for _, value := range x.header[name] {
@@ -105,7 +108,11 @@ func (s *Scope) findSecrets(x *exchange) (uses []secretUse, err error) {
 			name := names[lowered[:min(placeholderBytes, len(lowered))]]
 			lowered = lowered[len(placeholderPrefix):]
 
-			switch decision := s.chain.SendSecret(name, field.slot, x.target); {
+			decision := s.chain.SendSecret(name, field.slot, x.target)
+			if decision.Denial == policy.SecretHasNoSlot {
+				s.noteMisplaced(name)
+			}
+			switch {
 			case decision.IsAllowed():
 				uses = append(uses, secretUse{name, field.slot})
 			case refused == nil:
@@ -130,15 +137,21 @@ func (s *Scope) namesByPlaceholder() map[string]string {
 	return names
 }
 
-// fillSecrets puts secrets' values in place of their placeholders, and tells the redactor of any new spelling.
+// secretValue returns a variable's value, without the space that a file or a paste leaves around it.
+func (s *Scope) secretValue(name string) string {
+	return strings.TrimSpace(s.session.guard.Variable(name))
+}
+
+// fillSecrets puts secrets' values into a request's headers and query, and tells the redactor of any new spelling.
 func (s *Scope) fillSecrets(req *http.Request, uses []secretUse, secrets *redactor) error {
 	bySlot := map[policy.Slot][]string{}
 	for _, use := range uses {
-		value := s.session.guard.Variable(use.name)
+		if use.slot.Body != "" {
+			continue
+		}
+		value := s.secretValue(use.name)
 		if use.slot.Query != "" {
 			value = url.QueryEscape(value)
-		} else {
-			value = strings.TrimSpace(value)
 		}
 		if !httpguts.ValidHeaderFieldValue(value) {
 			return abi.Errorf(abi.CodeInvalidInput, "the value of %s holds a line break, so it cannot be a header", use.name)
@@ -198,7 +211,7 @@ func (s *Scope) redactorFor(target policy.Target) *redactor {
 	}
 	secrets := new(redactor)
 	for _, name := range names {
-		secrets.addSecret(strings.TrimSpace(s.session.guard.Variable(name)), placeholder(name))
+		secrets.addSecret(s.secretValue(name), placeholder(name))
 	}
 	return secrets
 }

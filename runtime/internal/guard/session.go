@@ -22,12 +22,6 @@ type Start struct {
 	DryRun *DryRun
 }
 
-// A DryRun meets the same decisions as a real call, but has no network and no audit log.
-type DryRun struct {
-	// StandsIn chooses the ungranted variables for which a package is shown a placeholder, to see where it sends them.
-	StandsIn func(packageName, variable string, isSet bool) bool
-}
-
 // A Session is one call, with all the calls that it leads to. It is safe for concurrent use.
 type Session struct {
 	guard   *Guard
@@ -49,7 +43,7 @@ type Session struct {
 func (g *Guard) Begin(ctx context.Context, start Start) (*Session, error) {
 	session := &Session{guard: g, ctx: ctx, start: start, network: g.internet}
 	if start.DryRun != nil {
-		session.network = offline{}
+		session.network = offline{start.DryRun.Answer}
 	}
 	session.held.IsRemote = start.Remote
 	if start.URL == "" {

@@ -18,6 +18,10 @@ type Shortfall struct {
 	Missing abi.Permissions
 	// Ungranted are variables that it read with no grant, before a failure.
 	Ungranted []string
+	// Overlooked are variables that have a value, and that it read with no grant in a call that succeeded.
+	Overlooked []string
+	// Misplaced are variables whose placeholders it put where no secret can go.
+	Misplaced []string
 	// Unset are variables that were granted, but have no value.
 	Unset []string
 }
@@ -54,6 +58,12 @@ func (s *Scope) noteMissing(missing abi.Permissions) {
 			shortfall.Missing = policy.Merge(known, missing)
 		}
 	})
+}
+
+func (s *Scope) noteMisplaced(name string) {
+	if name != "" && !s.IsCalledByPackage() {
+		s.amend(func(shortfall *Shortfall) { shortfall.Misplaced = appendNew(shortfall.Misplaced, name) })
+	}
 }
 
 // appendNew adds an entry to a list of advice, unless the list has it or is full.

@@ -3,6 +3,7 @@ package guard
 import (
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,7 +14,7 @@ import (
 // maxRead bounds the names that are remembered as read.
 const maxRead = 64
 
-// Env returns what a guest sees in process.env: a plain value, a secret's placeholder, or nothing.
+// Env returns what a guest sees in process.env: a setting, a plain value, a secret's placeholder, or nothing.
 func (s *Scope) Env(name string) (string, bool) {
 	if policy.CheckVariable(name) != nil {
 		return "", false
@@ -23,15 +24,15 @@ func (s *Scope) Env(name string) (string, bool) {
 	switch s.chain.Variable(name) {
 	case policy.AsValue:
 		return value, isSet
+	case policy.AsSetting:
+		setting := s.plugin().Setting(name)
+		return setting, setting != ""
 	case policy.AsPlaceholder:
 		if value != "" {
 			return placeholder(name), true
 		}
 	}
-	if dry := s.session.start.DryRun; dry != nil && !isAmbient(name) && dry.StandsIn(s.plugin().Package, name, isSet) {
-		return placeholder(name), true
-	}
-	return "", false
+	return s.standIn(name, value, isSet)
 }
 
 // Variable returns what a built-in sees of a variable. Its keys are placeholders too.
@@ -53,17 +54,26 @@ func (s *Scope) EnvNames() []string {
 			names = append(names, name)
 		}
 	}
+	plugin := s.plugin()
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(plugin.Grant.Settings)), slices.Sorted(maps.Keys(plugin.Settings))) {
+		if s.chain.Variable(name) == policy.AsSetting && plugin.Setting(name) != "" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
 	return names
 }
 
-// EnvKey identifies what a guest can see. shape names the variables, and may be stored. values
-// is a hash of those that it can read, and may not.
+// EnvKey identifies what a guest can see. shape names the variables and identifies the settings, and
+// may be stored. values is a hash of the variables that it can read, and may not.
 func (s *Scope) EnvKey() (shape, values string) {
 	for _, name := range s.EnvNames() {
 		shape += " " + name
-		if s.chain.Variable(name) == policy.AsValue {
+		switch s.chain.Variable(name) {
+		case policy.AsValue:
 			shape += "="
 			values += fmt.Sprintf("%x", sha256.Sum256([]byte(s.session.guard.Variable(name))))
+		case policy.AsSetting:
+			shape += fmt.Sprintf(":%.16x", sha256.Sum256([]byte(s.plugin().Setting(name))))
 		}
 	}
 	return shape, values
@@ -105,6 +115,16 @@ func (s *Scope) Ungranted() (names []string) {
 	return names
 }
 
+// NoteSuccess notes, for a plugin that has succeeded, which variables have a value that it read in vain.
+// The user may think that they took effect.
+func (s *Scope) NoteSuccess() {
+	for _, name := range s.Ungranted() {
+		if !s.IsCalledByPackage() && s.session.guard.Variable(name) != "" {
+			s.amend(func(shortfall *Shortfall) { shortfall.Overlooked = appendNew(shortfall.Overlooked, name) })
+		}
+	}
+}
+
 // NoteFailure notes, for a plugin that has failed, which variables it read in vain.
 func (s *Scope) NoteFailure() {
 	denial := abi.Record{Event: abi.EventDenial, Decision: abi.Denied}
@@ -116,7 +136,7 @@ func (s *Scope) NoteFailure() {
 			s.session.warn(fmt.Sprintf("%s: the administrator's policy does not let it read %s", s.plugin().Name, name))
 			denial.Secret, denial.Reason = name, "the administrator's policy does not allow the variable"
 			s.Record(denial)
-		case visibility != policy.Ungranted && s.session.guard.Variable(name) == "":
+		case (visibility == policy.AsPlaceholder || visibility == policy.AsValue) && s.session.guard.Variable(name) == "":
 			s.amend(func(shortfall *Shortfall) { shortfall.Unset = appendNew(shortfall.Unset, name) })
 		}
 	}
