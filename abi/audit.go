@@ -15,6 +15,8 @@ const (
 	EventRevoke  Event = "revoke"
 	// EventChange is any other change of what is stored. The record's Action says which.
 	EventChange Event = "change"
+	// EventRender is the running of a page's scripts in a browser. Their requests have records of their own.
+	EventRender Event = "render"
 	// EventOmitted stands for the records that one call made past its bound.
 	EventOmitted Event = "omitted"
 )

@@ -16,6 +16,8 @@ type Config struct {
 	Proxy string `json:"proxy,omitempty"`
 	// CAFile is the path of PEM certificates to trust beside the system's.
 	CAFile string `json:"caFile,omitempty"`
+	// Browser is the name or path of the Chromium that renders pages, in place of the one on PATH.
+	Browser string `json:"browser,omitempty"`
 }
 
 // A Variable is a setting or a key, by name.

@@ -14,6 +14,17 @@ const (
 	FormatTables Format = "tables"
 )
 
+// Render says when the built-in fetch has a browser run a page's scripts.
+type Render string
+
+// The times to render. The empty value is RenderAuto.
+const (
+	// RenderAuto renders a page that is an empty shell.
+	RenderAuto   Render = "auto"
+	RenderAlways Render = "always"
+	RenderNever  Render = "never"
+)
+
 // ReadOptions say what to take from a document. The zero value takes its main content.
 type ReadOptions struct {
 	// Whole takes all of a page's body, with its menus and footers.
@@ -41,6 +52,8 @@ type Page struct {
 	HTTPStatus int             `json:"http_status,omitempty"`
 	// Cached says that it came from a stored copy, such as a fetch service's, and not from its site.
 	Cached bool `json:"cached,omitzero"`
+	// Rendered says that a browser ran its scripts.
+	Rendered bool `json:"rendered,omitzero"`
 	// Anchors are the places in Markdown that a URL's fragment can name, in order.
 	// Only the built-in reader of HTML sets them.
 	Anchors []Anchor `json:"anchors,omitempty"`

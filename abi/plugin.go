@@ -43,6 +43,8 @@ type Input struct {
 	Format Format
 	// Read says what a built-in fetch or parse takes from the document.
 	Read ReadOptions
+	// Render says when the built-in fetch runs the page's scripts.
+	Render Render
 }
 
 // A File is a document as it was saved. The built-in parser reads it, whatever its format,

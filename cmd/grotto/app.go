@@ -35,6 +35,8 @@ type app struct {
 	json, yes   bool
 	database    string
 	poolOptions runtime.PoolOptions
+	// withoutBrowser is set by a server that was not told to render.
+	withoutBrowser bool
 
 	home   *home.Home
 	state  *home.State
@@ -84,6 +86,7 @@ func (a *app) options(state *home.State) runtime.Options {
 	options := state.Options()
 	options.Pool, options.Audit = a.pool, a.record
 	options.Resolve, options.Dial = a.resolve, a.dial
+	options.Render = !a.withoutBrowser
 	return options
 }
 

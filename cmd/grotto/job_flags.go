@@ -36,6 +36,8 @@ func addFlag(flags *pflag.FlagSet, name string, target any, description string) 
 		flags.StringVar(target, name, "", description)
 	case *abi.Format:
 		flags.StringVar((*string)(target), name, "", description)
+	case *abi.Render:
+		flags.StringVar((*string)(target), name, "", description)
 	case *bool:
 		flags.BoolVar(target, name, false, description)
 	case *int:

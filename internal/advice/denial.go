@@ -24,6 +24,8 @@ var denials = map[policy.Denial]string{
 	policy.PrivateNeedsLAN:          "the address is private, and needs a lan rule",
 	policy.HoldsPrivatePage:         "the address is public, and this plugin was given a page that may be private",
 	policy.PrivatePage:              "the page is private, or cannot be shown to be public, and this plugin could send it elsewhere",
+	policy.PrivateForScripts:        "a page's scripts reach no private address but that of the page which you asked for",
+	policy.RenderNeedsCall:          "a plugin gets a browser only with a call grant for the fetch plugin",
 }
 
 // Denial says why a decision refused something. It reads the same for every reader.

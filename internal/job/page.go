@@ -21,6 +21,8 @@ type Page struct {
 	// Cached is always false: grotto keeps no pages.
 	Cached     bool `json:"cached"`
 	HTTPStatus int  `json:"http_status,omitempty"`
+	// Rendered says that a browser ran the page's scripts.
+	Rendered bool `json:"rendered,omitzero"`
 	Cut
 	Result string `json:"result,omitempty" jsonschema:"The same as markdown, where it is a plugin's own string"`
 	// IsPlain says that the plugin gave only a string, from which the other fields were made.
@@ -56,6 +58,7 @@ func pageOf(whole *abi.Page, part view.View, wanted Reading) Page {
 		Extractor:  whole.Extractor,
 		SiteData:   jsontext.Value(whole.SiteData),
 		HTTPStatus: whole.HTTPStatus,
+		Rendered:   whole.Rendered,
 		Cut:        Cut{Truncated: part.NextOffset > 0, NextOffset: part.NextOffset, Headings: part.Headings},
 	}
 	if wanted.Section != "" {

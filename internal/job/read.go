@@ -45,13 +45,17 @@ func (r Reading) Check() error { return r.viewOptions().Check() }
 // FetchInput asks for a page of the web.
 type FetchInput struct {
 	URL string `json:"url" flag:"-" jsonschema:"The page's http or https address"`
+	Rendering
 	Reading
 	Choice
 }
 
 // Fetch reads a page of the web.
 func (r *Runner) Fetch(ctx context.Context, in FetchInput) (Page, error) {
-	call := abi.Input{URL: strings.TrimSpace(in.URL), Format: in.Format}
+	call := abi.Input{URL: strings.TrimSpace(in.URL), Format: in.Format, Render: in.Render}
+	if err := in.Rendering.check(); err != nil {
+		return Page{}, err
+	}
 	return r.read(ctx, abi.KindFetch, in.Choice, call, in.Reading)
 }
 
@@ -99,6 +103,7 @@ func (r *Runner) read(ctx context.Context, kind abi.Kind, choice Choice, call ab
 	if err != nil {
 		return Page{}, err
 	}
+	r.warnIfNotRendered(call, result)
 	var out Page
 	err = r.Compute(ctx, func() error {
 		part, err := view.Of(result.Text, wanted.viewOptions())

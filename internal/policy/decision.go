@@ -52,6 +52,8 @@ const (
 	PrivateNeedsLAN
 	HoldsPrivatePage
 	PrivatePage
+	PrivateForScripts
+	RenderNeedsCall
 
 	// The reasons to refuse a secret follow.
 

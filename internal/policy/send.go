@@ -18,6 +18,8 @@ type Holdings struct {
 	IsRemote bool
 	// PrivatePages are the user's pages that are private, or could not be shown to be public.
 	PrivatePages []Target
+	// PrivateOrigin is the origin at which Page was found in the end, if that came from a private address.
+	PrivateOrigin string
 }
 
 // IsPage reports whether a request with no body is for the very URL that the user asked for.
@@ -28,6 +30,8 @@ type Request struct {
 	Target Target
 	// IsForPage says that the exchange began at the user's URL, and that nothing in it was chosen by a package.
 	IsForPage bool
+	// ScriptsOf is the origin of the page whose scripts made it, if a browser did.
+	ScriptsOf string
 	// FollowsPublic says that a public address redirected to it.
 	FollowsPublic bool
 	// Address is the class of the address that would be dialled, if IsResolved.
@@ -58,6 +62,9 @@ func (c *Chain) Send(held Holdings, request Request) Decision {
 	allowed := Decision{Authority: ByGrant, Reach: c.grantedReach(target)}
 	if request.IsForPage {
 		allowed = Decision{Authority: ByUser, Reach: max(allowed.Reach, c.pageReach(held, target))}
+	}
+	if request.ScriptsOf != "" && c.outermost == nil {
+		allowed = Decision{Authority: ByUser, Reach: c.scriptReach(held, request.ScriptsOf, target)}
 	}
 	if allowed.Reach == Nowhere {
 		return c.denyUngranted(target, needs)
@@ -129,6 +136,8 @@ func (c *Chain) denyUngranted(target Target, needs Reach) Decision {
 
 func (c *Chain) denyPrivateAddress(held Holdings, request Request) Decision {
 	switch {
+	case request.ScriptsOf != "":
+		return deny(PrivateForScripts)
 	case request.FollowsPublic:
 		return deny(PublicToPrivate)
 	case c.model.ceiling.Reach(request.Target) < Private:

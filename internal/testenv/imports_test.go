@@ -17,7 +17,7 @@ var layers = [][]string{
 	{"internal/job", "internal/grant"},
 	{"runtime"},
 	{"sandbox", "builtin"},
-	{"internal/content", "internal/advice", "internal/hostfn"},
+	{"internal/content", "internal/browser", "internal/advice", "internal/hostfn"},
 	{"internal/policy", "internal/pack"},
 	{"internal/kind", "internal/meter"},
 	{"internal/base", "internal/testenv"},

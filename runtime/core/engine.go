@@ -34,9 +34,10 @@ type Engine struct {
 
 // A generation is what an engine makes of one set of options. A call keeps the one with which it began.
 type generation struct {
-	config  abi.Config
-	guard   *guard.Guard
-	catalog *catalog.Catalog
+	config    abi.Config
+	guard     *guard.Guard
+	catalog   *catalog.Catalog
+	mayRender bool
 	// shared holds what built-ins keep between calls.
 	shared sync.Map
 }
@@ -95,7 +96,8 @@ func (e *Engine) Update(options Options) error {
 		Machine:  e.pool.machine,
 		Index:    e.pool.index,
 	}, earlier)
-	if old := e.current.Swap(&generation{config: options.Config, guard: outbound, catalog: packages}); old != nil {
+	next := &generation{config: options.Config, guard: outbound, catalog: packages, mayRender: options.Render}
+	if old := e.current.Swap(next); old != nil {
 		old.guard.Close()
 	}
 	return nil

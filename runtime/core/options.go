@@ -26,6 +26,10 @@ type Options struct {
 	// It may be called from many goroutines at once.
 	Audit func(context.Context, abi.Record)
 
+	// Render lets the built-in fetch run a page's scripts in an installed browser.
+	// Config.Browser then names a program to run, so it must not come from a tenant.
+	Render bool
+
 	// Pool holds compiled code and idle sandboxes, and may serve many engines.
 	// With nil, the engine has one of its own that keeps nothing on disk.
 	Pool *Pool

@@ -37,7 +37,7 @@ func Plugins() []abi.Builtin {
 	}
 }
 
-// direct gets a page as a browser would, but for running its scripts.
+// direct gets a page as a browser would.
 func direct(ctx context.Context, host abi.Host, in abi.Input) (abi.Output, error) {
 	target, err := policy.ParseTarget(http.MethodGet, in.URL, "")
 	if err != nil {
@@ -60,12 +60,9 @@ func direct(ctx context.Context, host abi.Host, in abi.Input) (abi.Output, error
 	if warning := signInWarning(target.URL(), resp, document); warning != "" {
 		host.Warn(warning)
 	}
+	found := fetched{resp: resp, document: document, fragment: fragmentOf(in.URL)}
 	in.URL = resp.Request.URL.String()
-	out, err := fromDocument(ctx, host, in, document)
-	if out.Page != nil {
-		out.Page.HTTPStatus = resp.StatusCode
-	}
-	return out, err
+	return found.readOrRender(ctx, host, in)
 }
 
 // get requests an address, and decodes the body. cause is the response whose refresh leads there, if any:

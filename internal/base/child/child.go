@@ -31,9 +31,8 @@ var (
 
 // A Job is a function that runs in a child.
 type Job[In, Out any] struct {
-	name string
-	// slots bounds the children at once.
-	slots chan struct{}
+	name  string
+	slots Slots
 }
 
 // Define returns a job. Call it from an init function: in a child for that job,
@@ -42,26 +41,7 @@ func Define[In, Out any](name string, work func(In) Out) Job[In, Out] {
 	if os.Getenv(jobVariable) == name {
 		os.Exit(serve(work))
 	}
-	return Job[In, Out]{name, make(chan struct{}, maxAtOnce())}
-}
-
-func maxAtOnce() int { return max(4, runtime.NumCPU()) }
-
-// A Share bounds the children of one tenant, so that others get their turn at each job.
-// Its children also run at a low priority, so that they do not slow other tenants' calls.
-type Share chan struct{}
-
-type shareKey struct{}
-
-// NewShare returns a share for one tenant.
-func NewShare() Share { return make(Share, maxAtOnce()/4) }
-
-// Within returns a context under which jobs keep to the share. A nil share sets no bound.
-func (s Share) Within(ctx context.Context) context.Context {
-	if s == nil {
-		return ctx
-	}
-	return context.WithValue(ctx, shareKey{}, s)
+	return Job[In, Out]{name, NewSlots()}
 }
 
 // A cpuLimit is the CPU time that a child may take, and the error if it takes more. Zero sets no limit.
@@ -87,21 +67,14 @@ func WithCPULimit(ctx context.Context, limit time.Duration, exceeded error) cont
 func (j Job[In, Out]) Run(
 	ctx context.Context, in In, patience time.Duration, late error,
 ) (out Out, cpu time.Duration, err error) {
-	share, _ := ctx.Value(shareKey{}).(Share)
-	for _, slots := range []chan struct{}{share, j.slots} {
-		if slots == nil {
-			continue
-		}
-		select {
-		case slots <- struct{}{}:
-			defer func() { <-slots }()
-		case <-ctx.Done():
-			return out, 0, context.Cause(ctx)
-		}
+	release, err := j.slots.Take(ctx)
+	if err != nil {
+		return out, 0, err
 	}
+	defer release()
 
 	limit, _ := ctx.Value(cpuLimitKey{}).(cpuLimit)
-	if share != nil {
+	if isShared(ctx) {
 		if limit.time == 0 || patience < limit.time {
 			limit = cpuLimit{patience, late}
 		}
@@ -110,7 +83,7 @@ func (j Job[In, Out]) Run(
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, late)
 	defer cancel()
-	out, cpu, err = j.runProcess(ctx, in, limit, share != nil)
+	out, cpu, err = j.runProcess(ctx, in, limit, isShared(ctx))
 	cputime.Add(ctx, cpu)
 	return out, cpu, err
 }

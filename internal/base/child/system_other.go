@@ -13,3 +13,5 @@ func startAtLowPriority(command *exec.Cmd) error { return command.Start() }
 func wasKilled(*os.ProcessState) bool { return false }
 
 func hasAddressLimit() bool { return false }
+
+func lowerPriority(int) {}

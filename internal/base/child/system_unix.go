@@ -19,9 +19,13 @@ func startAtLowPriority(command *exec.Cmd) error {
 	if err := command.Start(); err != nil {
 		return err
 	}
-	// This fails only if the child has ended, or its priority is lower already.
-	_ = unix.Setpriority(unix.PRIO_PGRP, command.Process.Pid, lowPriority)
+	lowerPriority(command.Process.Pid)
 	return nil
+}
+
+func lowerPriority(group int) {
+	// This fails only if the group has ended, or its priority is lower already.
+	_ = unix.Setpriority(unix.PRIO_PGRP, group, lowPriority)
 }
 
 // wasKilled reports whether something outside a process ended it.

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -18,7 +19,11 @@ const (
 	maxShellBytes     = 250
 
 	browserHint = "use a fetch plugin that has a browser, such as --plugin builtin-crawl4ai-fetch or builtin-firecrawl-fetch"
+	shellHint   = "fetch its URL with --render auto, which runs its scripts in a browser"
 )
+
+// ErrShell is the cause of the failure to read a page that has no content until its scripts run.
+var ErrShell = errors.New("the page is an empty shell that JavaScript would fill")
 
 // signs are what tells a page that is not the content from one that is short.
 type signs struct{ hasScript bool }
@@ -58,7 +63,7 @@ func (s signs) refusal(page *abi.Page, source string) error {
 	isBlank := slices.Contains([]string{"", "loading", "please wait"}, strings.Trim(text, ".… ")) &&
 		!strings.Contains(page.Markdown, "![")
 	if s.hasScript && (asksForScript || isBlank) {
-		return abi.Errorf(abi.CodeFetchFailed, "the page is an empty shell that JavaScript would fill").WithHint(browserHint)
+		return abi.Errorf(abi.CodeFetchFailed, "%w", ErrShell).WithHint(shellHint)
 	}
 	return nil
 }

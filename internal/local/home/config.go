@@ -33,6 +33,7 @@ type configFile struct {
 	Limits  abi.Limits `json:"limits"`
 	Proxy   string     `json:"proxy"`
 	CAFile  string     `json:"caFile"`
+	Browser string     `json:"browser"`
 }
 
 // config returns the user's config over Sibyl's, and warnings of keys that look mistyped.
@@ -63,6 +64,7 @@ func (h *Home) readConfig(path string) (abi.Config, error) {
 	}
 	config := abi.Config{Plugins: map[abi.Kind]string{}, Engines: file.Engines, LAN: file.LAN, Limits: file.Limits, Proxy: file.Proxy, CAFile: h.expand(file.CAFile)}
 	maps.Copy(config.Plugins, file.Plugins)
+	config.Browser = h.expand(file.Browser)
 	if config.CAFile != "" && !filepath.IsAbs(config.CAFile) {
 		config.CAFile = filepath.Join(filepath.Dir(path), config.CAFile)
 	}
@@ -93,7 +95,7 @@ func typos(path string) (warnings []string) {
 			}
 		}
 	}
-	check(top, "version plugins variables engines lan limits proxy caFile")
+	check(top, "version plugins variables engines lan limits proxy caFile browser")
 	check(limits, "memoryMiB cpuMs timeoutMs")
 	return warnings
 }

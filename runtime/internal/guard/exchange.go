@@ -30,6 +30,8 @@ type exchange struct {
 	body   []byte
 	// isForPage says that it runs on the user's word, and followsPublic that a public address has answered it.
 	isForPage, followsPublic bool
+	// scriptsOf is the origin of the page whose scripts made it, if a browser did.
+	scriptsOf string
 }
 
 // defaultHeader returns what is sent where a plugin chose nothing else.

@@ -27,22 +27,33 @@ func (s *Scope) Do(call context.Context, req *http.Request, redirect string) (*h
 	if err != nil {
 		return nil, err
 	}
-	s.allowance.makeSlots.Do(func() { s.allowance.slots = make(chan struct{}, maxAtOnce) })
-	select {
-	case s.allowance.slots <- struct{}{}:
-		defer func() { <-s.allowance.slots }()
-	case <-x.ctx.Done():
-		return nil, x.failure(x.ctx.Err(), nil)
+	release, err := s.takeSlot(call, x)
+	if err != nil {
+		return nil, err
 	}
-	// An ending call cancels its requests one by one, so this one may have been given the slot of another.
-	if err := cmp.Or(s.ended(call), x.ctx.Err()); err != nil {
-		return nil, x.failure(err, nil)
-	}
+	defer release()
 	resp, err := s.run(x, redirect)
 	if refused, isRefusal := errors.AsType[refusal](err); isRefusal {
 		return nil, s.refuse(refused)
 	}
 	return resp, err
+}
+
+// takeSlot waits until fewer than maxAtOnce of the call's other requests are waiting for their responses.
+func (s *Scope) takeSlot(call context.Context, x *exchange) (release func(), err error) {
+	s.allowance.makeSlots.Do(func() { s.allowance.slots = make(chan struct{}, maxAtOnce) })
+	select {
+	case s.allowance.slots <- struct{}{}:
+		release = func() { <-s.allowance.slots }
+	case <-x.ctx.Done():
+		return nil, x.failure(x.ctx.Err(), nil)
+	}
+	// An ending call cancels its requests one by one, so this one may have been given the slot of another.
+	if err := cmp.Or(s.ended(call), x.ctx.Err()); err != nil {
+		release()
+		return nil, x.failure(err, nil)
+	}
+	return release, nil
 }
 
 // run chooses on whose authority an exchange is made, and makes it.
@@ -102,7 +113,7 @@ func (s *Scope) follow(x *exchange, redirect string) (*http.Response, error) {
 
 // decide asks the model about the exchange's next hop, before its address is known.
 func (s *Scope) decide(x *exchange) policy.Decision {
-	request := policy.Request{Target: x.target, IsForPage: x.isForPage, FollowsPublic: x.followsPublic}
+	request := policy.Request{Target: x.target, IsForPage: x.isForPage, ScriptsOf: x.scriptsOf, FollowsPublic: x.followsPublic}
 	return s.chain.Send(s.session.holdings(), request)
 }
 
@@ -111,6 +122,7 @@ func (s *Scope) checkAddress(x *exchange, class policy.Reach) error {
 	request := policy.Request{
 		Target:        x.target,
 		IsForPage:     x.isForPage,
+		ScriptsOf:     x.scriptsOf,
 		FollowsPublic: x.followsPublic,
 		Address:       class,
 		IsResolved:    true,
@@ -168,6 +180,9 @@ func (s *Scope) send(x *exchange) (*http.Response, error) {
 	// The pool that answered shows the class of the address that was dialled, whatever any lookup says.
 	if page := s.session.holdings().Page; x.isForPage || x.target.Origin() == page.Origin() {
 		s.session.notePage(x.target, class)
+	}
+	if x.isForPage {
+		s.session.notePageAddress(x.target, class)
 	}
 	x.followsPublic = x.followsPublic || class == policy.Public
 	return s.receive(resp, &body{scope: s, exchange: *x, secrets: secrets, record: record, began: began})

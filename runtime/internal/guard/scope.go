@@ -32,6 +32,7 @@ type Scope struct {
 // An allowance is what a package and its callees have used, or else what one built-in has.
 type allowance struct {
 	requests, calls, bytes, logged atomic.Int64
+	scriptRequests                 atomic.Int64
 	records                        recordLimiter
 
 	makeSlots sync.Once

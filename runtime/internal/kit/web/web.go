@@ -6,6 +6,7 @@ import (
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/builtin"
+	"github.com/grotto-run/grotto/internal/browser"
 	"github.com/grotto-run/grotto/internal/content/page"
 	"github.com/grotto-run/grotto/internal/content/pdf"
 	"github.com/grotto-run/grotto/internal/kind"
@@ -23,5 +24,6 @@ func Kit() kit.Kit {
 }
 
 func equip(ctx context.Context, cacheDir string, budget meter.CPUBudget) context.Context {
+	ctx = browser.WithBudget(ctx, budget)
 	return pdf.With(ctx, pdf.Settings{CacheDir: cacheDir, Budget: budget})
 }
