@@ -30,7 +30,7 @@ const (
 // serveFlags are those of the serve command.
 type serveFlags struct {
 	address, adminAddress string
-	multiTenant           bool
+	multiTenant, render   bool
 	concurrency           int
 	budgetMiB             int
 	retention             store.Retention
@@ -44,6 +44,7 @@ func serveCommand(a *app) *cobra.Command {
 		Args:  cobra.NoArgs,
 	}
 	command.PreRun = func(*cobra.Command, []string) {
+		a.withoutBrowser = !given.render
 		a.poolOptions.MemoryMiB = given.budgetMiB
 		if given.multiTenant {
 			a.poolOptions.CoresPerTenant = max(1, goruntime.GOMAXPROCS(0)/2)
@@ -55,6 +56,7 @@ func serveCommand(a *app) *cobra.Command {
 	flags.BoolVar(&given.multiTenant, "multi-tenant", false, "serve the tenants of the database, and none of your own plugins")
 	flags.StringVar(&given.adminAddress, "admin-addr", "",
 		"where to serve the operator's API, as `host:port`, for the token in $"+server.AdminTokenVariable)
+	flags.BoolVar(&given.render, "render", false, "let a fetch run a page's scripts in an installed Chromium")
 	flags.IntVar(&given.concurrency, "concurrency", defaultConcurrency, "the most requests at work at once")
 	flags.DurationVar(&given.retention.Age, "audit-retention", 30*24*time.Hour, "how long tenants' audit records are kept")
 	flags.IntVar(&given.retention.Records, "audit-records", 5_000_000, "the most audit records kept for each tenant")

@@ -84,7 +84,9 @@ func (w *world) waitsInVain(engine *Engine, request Request) {
 }
 
 func TestBuiltinsKeepToTheirTenantsCores(t *testing.T) {
-	w := newTenant(t)
+	w := newWorld(t)
+	w.Tenant, w.Pool = "acme", NewPool(PoolOptions{CoresPerTenant: 1})
+	t.Cleanup(func() { w.Pool.Close() })
 	engine, busy, done := w.engine(), make(chan struct{}), make(chan struct{})
 	defer close(done)
 	go engine.Compute(t.Context(), func() { close(busy); <-done }) //nolint:errcheck // It cannot fail once it runs.

@@ -18,6 +18,7 @@ import (
 	"github.com/grotto-run/grotto/internal/pack"
 	"github.com/grotto-run/grotto/internal/testenv"
 	"github.com/grotto-run/grotto/runtime"
+	"github.com/grotto-run/grotto/runtime/core"
 )
 
 var pool = sync.OnceValue(func() *runtime.Pool { return runtime.NewPool(runtime.PoolOptions{CacheDir: testenv.CacheDir()}) })
@@ -60,6 +61,7 @@ func newWorld(t *testing.T, seed int) *world {
 	}
 	w.options = runtime.Options{
 		Pool:    pool(),
+		Render:  true,
 		Resolve: w.network.resolve,
 		Dial:    w.network.Dial,
 		Config: abi.Config{
@@ -74,7 +76,7 @@ func newWorld(t *testing.T, seed int) *world {
 		w.note("the proxy is used")
 	}
 	var err error
-	w.engine, err = runtime.New(w.options)
+	w.engine, err = core.NewWithKit(w.options, kitWithScripts())
 	testenv.OK(t, err)
 	t.Cleanup(func() { w.engine.Close() })
 	for _, change := range firstChanges {

@@ -107,8 +107,8 @@ func (a *Admission) DeleteSecret(ctx context.Context, name string) error {
 // SetConfig replaces the config, within the policies.
 func (a *Admission) SetConfig(ctx context.Context, config abi.Config) error {
 	return a.change(ctx, abi.Record{Action: "config.set"}, func(owner *tenant) error {
-		if config.Proxy != "" || config.CAFile != "" {
-			return abi.Errorf(abi.CodePermissionDenied, "proxy and caFile are the operator's to set")
+		if config.Proxy != "" || config.CAFile != "" || config.Browser != "" {
+			return abi.Errorf(abi.CodePermissionDenied, "browser, proxy and caFile are the operator's to set")
 		}
 		if err := policy.CheckConfig(config); err != nil {
 			return err

@@ -61,6 +61,7 @@ func (t *tenant) options(contents store.Contents) runtime.Options {
 	options := t.all.base
 	contents.Config.Proxy = options.Config.Proxy
 	contents.Config.CAFile = options.Config.CAFile
+	contents.Config.Browser = options.Config.Browser
 	options.Config = contents.Config
 	options.Tenant = t.id
 	options.Audit = gather
@@ -78,10 +79,11 @@ func (t *tenant) options(contents store.Contents) runtime.Options {
 // source returns a stored package as an engine takes it.
 func (t *tenant) source(p store.Package) runtime.Package {
 	return runtime.Package{
-		Name:  p.Name,
-		Hash:  p.Hash,
-		Grant: p.Grant,
-		Open:  func(ctx context.Context) (map[string][]byte, error) { return t.open(ctx, p) },
+		Name:     p.Name,
+		Hash:     p.Hash,
+		Grant:    p.Grant,
+		Expected: expectedOf(p),
+		Open:     func(ctx context.Context) (map[string][]byte, error) { return t.open(ctx, p) },
 	}
 }
 

@@ -49,7 +49,7 @@ type checkedToken struct {
 }
 
 // NewTenants serves a store's tenants. Of the operator's options they get only
-// the pool, the policies, the dialler, the proxy and the certificates.
+// the pool, the policies, the dialler, the proxy, the certificates and the browser.
 func NewTenants(s *store.Store, operator runtime.Options) (*Tenants, error) {
 	if slices.ContainsFunc(operator.Policies, func(p abi.Policy) bool { return p.Lock != "" }) {
 		return nil, abi.Errorf(abi.CodeInvalidInput, "a policy with a lock allows no uploads, so it cannot host tenants").
@@ -62,7 +62,8 @@ func NewTenants(s *store.Store, operator runtime.Options) (*Tenants, error) {
 			Resolve:  operator.Resolve,
 			Dial:     operator.Dial,
 			Policies: slices.Clone(operator.Policies),
-			Config:   abi.Config{Proxy: operator.Config.Proxy, CAFile: operator.Config.CAFile},
+			Render:   operator.Render,
+			Config:   abi.Config{Proxy: operator.Config.Proxy, CAFile: operator.Config.CAFile, Browser: operator.Config.Browser},
 		},
 		knownTokens:   lookupQueue{query: s.Bearers},
 		unknownTokens: lookupQueue{query: s.Bearers},
@@ -192,6 +193,7 @@ func (ts *Tenants) Tend(ctx context.Context, keep store.Retention, log *slog.Log
 		})
 	})
 	loops.Go(func() { repeat(func() error { return ts.store.PurgeRemoved(ctx) }) })
+	loops.Go(func() { repeat(func() error { return ts.dropRemovedCaches(ctx) }) })
 	repeat(func() error {
 		overfull, err := ts.store.Tidy(ctx, keep)
 		for _, name := range overfull {

@@ -133,6 +133,7 @@ func inspect(ctx context.Context, options runtime.Options, name string, archive 
 	declaration := declarationOf(info)
 	declaration.Description = store.Shorten(packageJSON.Description)
 	stored := store.Package{Name: name, Hash: info.Hash, Size: int64(max(sizeOf(files), len(archive)))}
+	stored.Summary = summaryOf(info.Plugins)
 	return upload{archive, options.Packages[0], info, stored, declaration}, nil
 }
 

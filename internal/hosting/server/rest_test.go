@@ -40,7 +40,7 @@ func TestJobs(t *testing.T) {
 			[]string{`"results":[{"title":"bats","url":"https://example.com/bats","snippet":"de"`, `"engines_used":["wiki"]`, `\"search_depth\" is not acted on`}},
 		{"POST /v1/search", `{"query": ["bats", "moss"], "max_results": 3}`, []string{"/bats", "/moss", `"shared"`}},
 		{"POST /v1/fetch", `{"url": "https://example.com/", "render_js": "always"}`,
-			[]string{`"title":"Caves"`, `"links":["https://example.com/grotto"]`, `"cached":false`, `"http_status":200`, "render_js"}},
+			[]string{`"title":"Caves"`, `"links":["https://example.com/grotto"]`, `"cached":false`, `"http_status":200`, "serve --render"}},
 		{"POST /v1/fetch", `{"url": "https://example.com/", "section": "bats"}`, []string{`"markdown":"## Bats\n\nBats sleep by day."`, `"section_matched":true`}},
 		{"POST /v1/fetch", `{"url": "https://example.com/", "section": "owls"}`, []string{`"section_matched":false`, `"## Bats"`}},
 		{"POST /v1/fetch", `{"url": "https://example.com/", "max_content_chars": 70}`, []string{`"truncated":true`, `"next_offset":`}},

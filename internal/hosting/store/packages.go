@@ -26,7 +26,7 @@ type Package struct {
 	Settings map[string]string
 	// FromCatalog says that its files are the catalog's.
 	FromCatalog bool
-	// Summary is what the engine remembers of loading it. It may be empty.
+	// Summary lists the plugins that it declared when it was uploaded. It may be empty.
 	Summary string
 	upload  string
 }
