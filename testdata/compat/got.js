@@ -5,6 +5,7 @@ import { outcomes } from "./shared/attempts.js";
 export default (site) =>
   outcomes([
     () => got.post(`${site}/echo`, { json: { a: "é" }, searchParams: { q: 1 }, headers: { "x-test": "a" } }).json(),
+    () => got(`${site}/packed`).json(),
     async () => (await got(`${site}/moved`)).redirectUrls.length,
     async () => (await text(got.stream(`${site}/page.html`))).length,
     () => got(`${site}/nothing`).catch((error) => [error.name, error.response.statusCode, error.response.body]),

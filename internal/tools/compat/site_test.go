@@ -40,6 +40,13 @@ func site(t *testing.T) string {
 		content, _ := io.ReadAll(file)
 		fmt.Fprint(w, r.FormValue("name"), header.Filename, string(content))
 	})
+	mux.HandleFunc("/packed", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		w.Header().Set("Content-Encoding", "gzip")
+		packed := gzip.NewWriter(w)
+		defer packed.Close()
+		fmt.Fprint(packed, `{"packed": "é"}`)
+	})
 	mux.Handle("/moved", http.RedirectHandler("/echo?moved", http.StatusFound))
 	mux.HandleFunc("/hang", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	mux.HandleFunc("/v1/", func(w http.ResponseWriter, r *http.Request) {
