@@ -83,6 +83,27 @@ declare namespace Grotto {
     /** Returns null to pass the page on. */
     extract(html: string, url: string): Page | null | Promise<Page | null>;
   }
+
+  /** A plugin that takes and returns JSON, for agents and scripts. The host checks both against the schemas. */
+  interface Tool<Input = any, Output = unknown> {
+    /** Agents read it to choose the tool. Up to 2,000 characters. */
+    description: string;
+    /** A JSON Schema of an object, or a schema of a library that can give one, such as zod 4.2. */
+    inputSchema: object;
+    outputSchema?: object;
+    /** Hints for MCP clients. Nothing enforces them. */
+    annotations?: {
+      title?: string;
+      readOnlyHint?: boolean;
+      destructiveHint?: boolean;
+      idempotentHint?: boolean;
+      openWorldHint?: boolean;
+    };
+    run(input: Input, context: Context): Output | Promise<Output>;
+  }
+
+  /** The export tools. Each is offered as PACKAGE_NAME. */
+  type Tools = Record<string, Tool>;
 }
 
 declare module "grotto:html" {

@@ -59,7 +59,7 @@ type Grant struct {
 	// with none lends all that its plugin has at each call.
 	Loans map[string]Loan `json:"loans,omitempty"`
 	// Plugins lists the package's plugins that the user approved. Any other is skipped.
-	// Nil approves whatever the package declares.
+	// Nil approves whatever the package declares, but for its tools.
 	Plugins []Approval `json:"plugins,omitzero"`
 }
 
@@ -78,6 +78,8 @@ type Approval struct {
 	Kind Kind   `json:"type"`
 	// Match keeps an extractor to these hosts once [Grant.Match] has been revoked.
 	Match []string `json:"match,omitempty"`
+	// Definition is the hash of a tool's description, schemas and annotations.
+	Definition string `json:"definition,omitempty"`
 }
 
 // A Callee identifies a plugin in a way that no other package can claim.

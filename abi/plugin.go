@@ -14,7 +14,7 @@ import (
 type Kind string
 
 // The kinds of plugin. The first four are the types of a SilbylPlugin export;
-// the last two are the searchEngine and extractor exports.
+// the next three are the searchEngine, extractor and tools exports.
 const (
 	KindSearch    Kind = "search"
 	KindFetch     Kind = "fetch"
@@ -22,6 +22,7 @@ const (
 	KindAsk       Kind = "ask"
 	KindEngine    Kind = "engine"
 	KindExtractor Kind = "extractor"
+	KindTool      Kind = "tool"
 )
 
 // Input is what one call of a plugin is given.
@@ -45,6 +46,8 @@ type Input struct {
 	Read ReadOptions
 	// Render says when the built-in fetch runs the page's scripts.
 	Render Render
+	// JSON is the input of a tool. Empty stands for {}.
+	JSON string
 }
 
 // A File is a document as it was saved. The built-in parser reads it, whatever its format,
@@ -57,7 +60,7 @@ type File struct {
 
 // Output is what one call of a plugin returns.
 type Output struct {
-	// Text is the result as it is printed. An engine or extractor may leave it empty.
+	// Text is the result as it is printed. An engine or extractor may leave it empty. A tool's is JSON.
 	Text string
 	// Page is set by extractors and by the built-ins that read a page.
 	Page *Page
@@ -82,6 +85,8 @@ type PluginInfo struct {
 	Grant Grant `json:"-"`
 	// IsBuiltin reports that it is Go code of the program itself, and so is trusted.
 	IsBuiltin bool `json:"-"`
+	// Tool is set for a tool. Callers must not change it.
+	Tool *Tool `json:"-"`
 }
 
 // A Builtin is a plugin written in Go. It meets the same guard, limits and

@@ -34,7 +34,7 @@ const (
 	RemedyMoveSecrets RemedyKind = "move_secrets"
 	// RemedyRaiseLimit raises the limit in Names: "memoryMiB", "cpuMs" or "timeoutMs".
 	RemedyRaiseLimit RemedyKind = "raise_limit"
-	// RemedyListPlugins looks at the list of plugins.
+	// RemedyListPlugins looks at the list of plugins, or at that of tools if Names holds "tool".
 	RemedyListPlugins RemedyKind = "list_plugins"
 	// RemedyChoosePlugin configures another plugin.
 	RemedyChoosePlugin RemedyKind = "choose_plugin"

@@ -39,7 +39,8 @@ func TestPlugins(t *testing.T) {
 		"outline": "- Flatbread\n  - The dough\n  - Cooking", "github-search": "a/b\nhttps://github.com/a/b", "github-raw": "module b",
 		"figures": "Let the dough rest for 30 minutes", "wiki": "Leave\nhttp://wiki.corp:8090/leave\nAsk early.", "recipe": "- 5 g salt\n\n1. Knead",
 	}
-	testenv.Equal(t, len(options.Packages), len(want))
+	// The tracker has a test of its own.
+	testenv.Equal(t, len(options.Packages), len(want)+1)
 	for name, text := range want {
 		result, err := engine.Call(t.Context(), runtime.Request{Plugin: name, Input: in})
 		testenv.OK(t, err)

@@ -97,6 +97,6 @@ func pluginNewCommand(a *app) *cobra.Command {
 		}
 		return err
 	}
-	command.Flags().StringVar(&kind, "type", "", "search, fetch, parse, ask, engine or extractor")
+	command.Flags().StringVar(&kind, "type", "", "search, fetch, parse, ask, engine, extractor or tool")
 	return command
 }

@@ -35,10 +35,19 @@ func pluginGrantCommand(a *app) *cobra.Command {
 		}
 		// A package that needs its variables to load has no known type yet, so it is given every input.
 		request := runtime.Request{Input: abi.Input{Query: joinWords(args[1:])}}
+		if p.PackageInfo, err = manager.WithAllTools(ctx, p); err != nil {
+			return err
+		}
 		if len(p.Plugins) > 0 {
-			plugin, _ := pick(p.PackageInfo, "", args[1:])
+			plugin, rest, err := pick(p.PackageInfo, "", args[1:])
+			if err != nil {
+				return err
+			}
 			request.Kind = plugin.Kind
-			if request.Input, err = a.inputFor(ctx, plugin.Kind, args[1:], ""); err != nil {
+			if plugin.Kind == abi.KindTool {
+				request.Plugin = plugin.Name
+			}
+			if request.Input, err = a.inputFor(ctx, plugin.Kind, rest, ""); err != nil {
 				return err
 			}
 		} else if len(args) > 1 && kind.IsURL(args[1]) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/cli/term"
+	"github.com/grotto-run/grotto/internal/kind"
 	"github.com/grotto-run/grotto/internal/local/manage"
 	"github.com/grotto-run/grotto/internal/policy"
 	"github.com/grotto-run/grotto/internal/reply"
@@ -64,7 +65,7 @@ func status(p manage.Installed, plugin abi.PluginInfo) string {
 		return "disabled"
 	case !policy.IsEmptyGrant(p.Ungranted()):
 		return "asks for a grant"
-	case plugin.Configured || p.Name != "" && (plugin.Kind == abi.KindEngine || plugin.Kind == abi.KindExtractor):
+	case plugin.Configured || p.Name != "" && !kind.Of(plugin.Kind).IsJob:
 		return "in use"
 	}
 	return ""

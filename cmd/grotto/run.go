@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -39,7 +40,8 @@ func runCommand(a *app) *cobra.Command {
   search, engine     QUERY…
   fetch              URL
   parse, extractor   FILE, URL or -
-  ask                FILE or URL, and then QUESTION…`,
+  ask                FILE or URL, and then QUESTION…
+  tool               its name, and then JSON or -`,
 	}
 	permissions, settings := permissionFlags(command, false), settingsFlag(command)
 	command.RunE = a.opened(func(ctx context.Context, args []string) error {
@@ -55,11 +57,11 @@ func runCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		plugin, err := pick(loaded, options.Plugin, args[1:])
+		plugin, args, err := pick(loaded, options.Plugin, args[1:])
 		if err != nil {
 			return err
 		}
-		in, err := a.inputFor(ctx, plugin.Kind, args[1:], options.URL)
+		in, err := a.inputFor(ctx, plugin.Kind, args, options.URL)
 		if err != nil {
 			return err
 		}
@@ -82,6 +84,8 @@ func (a *app) runPlugin(ctx context.Context, command *cobra.Command, plugin abi.
 	var page job.Page
 	var err error
 	switch spec := kind.Of(plugin.Kind); {
+	case spec.Takes(kind.JSON):
+		return a.callTool(ctx, plugin.Name, in)
 	case spec.Takes(kind.Query):
 		return a.search(ctx, command, job.SearchInput{Query: job.Queries{in.Query}, Filters: options.Filters, Choice: choice})
 	case spec.Takes(kind.Question):
@@ -107,20 +111,23 @@ func (a *app) sameCommandWith(missing abi.Permissions) string {
 	return strings.Join(slices.Insert(words, end, advice.Flags(missing)), " ")
 }
 
-// pick returns the plugin that was named, or else the one that the arguments suit.
-func pick(p runtime.PackageInfo, name string, args []string) (abi.PluginInfo, error) {
+// pick returns the plugin that was named, or else the one that the arguments suit, and the arguments that are its input.
+func pick(p runtime.PackageInfo, name string, args []string) (abi.PluginInfo, []string, error) {
+	if tool, rest, err := pickTool(p, name, args); !errors.Is(err, errNoTool) {
+		return tool, rest, err
+	}
 	isPage := len(args) == 0 || kind.IsURL(args[0]) || isFile(args[0])
 	for _, plugin := range p.Plugins {
 		isNamed := name == plugin.Name || name == string(plugin.Kind)
-		if isNamed || name == "" && kind.Of(plugin.Kind).ReadsPages() == isPage {
-			return plugin, nil
+		if isNamed || name == "" && plugin.Kind != abi.KindTool && kind.Of(plugin.Kind).ReadsPages() == isPage {
+			return plugin, args, nil
 		}
 	}
 	if name != "" {
-		return abi.PluginInfo{}, abi.Errorf(abi.CodeNotFound, "%s has no plugin %q", p.Name, name).
+		return abi.PluginInfo{}, nil, abi.Errorf(abi.CodeNotFound, "%s has no plugin %q", p.Name, name).
 			WithHint("it has: %s", manage.Declares(p.Plugins))
 	}
-	return p.Plugins[0], nil
+	return p.Plugins[0], args, nil
 }
 
 // inputFor reads the command's arguments for a kind of plugin. url is where a file came from, if that is known.
@@ -130,6 +137,8 @@ func (a *app) inputFor(ctx context.Context, of abi.Kind, args []string, url stri
 	}
 	spec := kind.Of(of)
 	switch {
+	case spec.Takes(kind.JSON):
+		return a.toolInput(ctx, args)
 	case spec.Takes(kind.Query):
 		return abi.Input{Query: joinWords(args)}, nil
 	case spec.Takes(kind.Question) && len(args) < 2:

@@ -17,6 +17,8 @@ type Line struct {
 	Text string `json:"text"`
 	// Risk says why to think twice, if there is a reason.
 	Risk string `json:"risk,omitempty"`
+	// Details are what a tool tells agents of itself, in full.
+	Details []string `json:"details,omitempty"`
 }
 
 // A Holder is a package as consent sees it.
@@ -102,6 +104,8 @@ func (c *consent) plugin(approval abi.Approval) {
 		return plugin.Package == c.holder.Name && plugin.Kind == approval.Kind && plugin.Configured
 	})
 	switch {
+	case approval.Kind == abi.KindTool:
+		c.tool(approval)
 	case spec.IsJob && isInUse:
 		c.add("", "be given %s, since %s is the configured %s plugin", spec.Shown, approval.Name, approval.Kind)
 	case spec.IsJob:
@@ -112,6 +116,28 @@ func (c *consent) plugin(approval abi.Approval) {
 	default:
 		c.add("", "be given %s, as the %s %s", spec.Shown, approval.Kind, approval.Name)
 	}
+}
+
+// tool shows all that an agent would read of a tool.
+func (c *consent) tool(approval abi.Approval) {
+	line := Line{Text: fmt.Sprintf("be given %s, as the tool %s", kind.Of(abi.KindTool).Shown, approval.Name)}
+	for _, plugin := range c.holder.Plugins {
+		if plugin.Tool != nil && policy.IsApproved(abi.Grant{Plugins: []abi.Approval{approval}}, plugin) {
+			line.Details = toolDetails(plugin.Tool)
+		}
+	}
+	c.lines = append(c.lines, line)
+}
+
+func toolDetails(tool *abi.Tool) []string {
+	details := []string{"description: " + strings.Join(strings.Fields(tool.Description), " "), "input: " + string(tool.InputSchema)}
+	if tool.OutputSchema != nil {
+		details = append(details, "output: "+string(tool.OutputSchema))
+	}
+	if tool.Annotations != nil {
+		details = append(details, "its own claims: "+string(tool.Annotations))
+	}
+	return details
 }
 
 func (c *consent) net(rule string) {

@@ -30,6 +30,9 @@ func (r Reader) lines(remedy abi.Remedy) []string {
 	case abi.RemedyRaiseLimit:
 		return []string{r.raiseLimit(names)}
 	case abi.RemedyListPlugins:
+		if names == string(abi.KindTool) {
+			return []string{r.choose("grotto tool list", "GET /v1/tools") + " shows those that there are"}
+		}
 		return []string{r.choose("grotto plugin list", "GET /v1/plugins") + " shows those that there are"}
 	case abi.RemedyChoosePlugin:
 		return []string{"choose another with: " + r.choose("grotto plugin use NAME", "PUT /v1/config")}

@@ -55,9 +55,15 @@ func Propose(ctx context.Context, request Request) (Proposal, error) {
 		return Proposal{}, err
 	}
 	added.Plugins = policy.Approve(approved, policy.ExtractorMatch(whole, manifest))
+	if request.keepsApprovals() {
+		keepDefinitions(added.Plugins, held.Plugins)
+	}
 
 	isOwn := func(plugin abi.PluginInfo) bool { return !plugin.IsBuiltin && plugin.Package == request.Package.Name }
 	plugins := slices.DeleteFunc(slices.Clone(request.Plugins), isOwn)
+	if err := checkToolNames(approved, plugins); err != nil {
+		return Proposal{}, err
+	}
 	for _, plugin := range approved {
 		plugin.Dir = cmp.Or(request.Dir, plugin.Dir)
 		plugin.Grant, plugin.Permissions = whole, whole.Permissions
@@ -104,25 +110,49 @@ func (r Request) sortPlugins(ctx context.Context, whole abi.Grant) (approved, un
 	if len(approved) == 0 {
 		approved = after.Plugins
 	}
-	if len(held.Plugins) > 0 && !r.ApprovesPlugins {
+	if r.keepsApprovals() {
 		approved = nil
 		for _, approval := range held.Plugins {
 			approved = append(approved, infoOf(approval, r.Package, before.Plugins))
 		}
 	}
+	approvals := abi.Grant{Plugins: policy.Approve(approved, nil)}
 	for _, plugin := range after.Plugins {
-		isIt := func(other abi.PluginInfo) bool { return other.Name == plugin.Name && other.Kind == plugin.Kind }
-		if !slices.ContainsFunc(approved, isIt) {
+		if !policy.IsApproved(approvals, plugin) {
 			unapproved = append(unapproved, plugin)
 		}
 	}
 	return approved, unapproved, before.Manifest, nil
 }
 
+// keepsApprovals reports whether the package's plugins stay those that were approved before.
+func (r Request) keepsApprovals() bool { return len(r.Package.Grant.Plugins) > 0 && !r.ApprovesPlugins }
+
+// keepDefinitions gives each approval the definition that it had before. Both lists are in the same order.
+func keepDefinitions(approvals, held []abi.Approval) {
+	for i := range approvals {
+		approvals[i].Definition = held[i].Definition
+	}
+}
+
+// checkToolNames fails if a tool would take the name of another package's. The
+// tool b_c of the package a, and the tool c of the package a_b, have the same one.
+func checkToolNames(own, others []abi.PluginInfo) error {
+	for _, plugin := range own {
+		for _, other := range others {
+			if plugin.Kind == abi.KindTool && other.Kind == abi.KindTool && plugin.Name == other.Name {
+				return abi.Errorf(abi.CodeInvalidPlugin, "the package %s already has a tool %q", other.Package, other.Name).
+					WithHint("install %s under another name", plugin.Package)
+			}
+		}
+	}
+	return nil
+}
+
 // infoOf describes an approved plugin, which its package may not declare at the moment.
 func infoOf(approval abi.Approval, p runtime.Package, declared []abi.PluginInfo) abi.PluginInfo {
 	for _, plugin := range declared {
-		if plugin.Name == approval.Name && plugin.Kind == approval.Kind {
+		if policy.IsApproved(abi.Grant{Plugins: []abi.Approval{approval}}, plugin) {
 			return plugin
 		}
 	}
@@ -133,7 +163,7 @@ func infoOf(approval abi.Approval, p runtime.Package, declared []abi.PluginInfo)
 func (r Request) load(ctx context.Context, grant abi.Grant) (runtime.PackageInfo, error) {
 	p, options := r.Package, r.Options
 	p.Grant = grant
-	p.Grant.Plugins = nil
+	p.Grant.Plugins, p.AllTools = nil, true
 	options.Packages = []runtime.Package{p}
 	// A secret is often set after it is granted. The package sees only its placeholder, so any value will do.
 	options.LookupEnv = func(name string) (string, bool) {

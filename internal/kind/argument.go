@@ -1,12 +1,16 @@
 package kind
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/grotto-run/grotto/abi"
 )
+
+// MaxTextBytes bounds a query, a question or the input of a tool.
+const MaxTextBytes = 16 << 20
 
 // An Argument is one parameter of a plugin's function. Its value is its name in messages.
 type Argument string
@@ -21,6 +25,8 @@ const (
 	ContentOrURL Argument = "content or url"
 	// SearchOptions is an [abi.SearchOptions] as JSON.
 	SearchOptions Argument = "options"
+	// JSON is the input of a tool.
+	JSON Argument = "JSON"
 )
 
 // Encode returns the arguments with which a plugin is called for an input.
@@ -31,6 +37,8 @@ func (s Spec) Encode(in abi.Input, prefersURL bool) []string {
 		switch {
 		case argument == Query || argument == Question:
 			values[i] = in.Query
+		case argument == JSON:
+			values[i] = cmp.Or(in.JSON, "{}")
 		case argument == SearchOptions:
 			// The options hold only strings and numbers, so they always encode.
 			options, _ := json.Marshal(in.Search, json.OmitZeroStructFields(true))
@@ -53,6 +61,8 @@ func (s Spec) Decode(values ...string) (in abi.Input, fits bool) {
 		switch argument := s.Arguments[i]; {
 		case argument == Query || argument == Question:
 			in.Query = value
+		case argument == JSON:
+			in.JSON = value
 		case argument == SearchOptions:
 			if json.Unmarshal([]byte(value), &in.Search) != nil {
 				return in, false
@@ -79,6 +89,10 @@ func (s Spec) Usage() string {
 func (s Spec) Check(in abi.Input) error {
 	hasPage := in.URL != "" || s.Takes(ContentOrURL) && (in.Content != "" || in.File != nil)
 	switch {
+	case len(in.Query) > MaxTextBytes:
+		return abi.Errorf(abi.CodeLimitExceeded, "the query is longer than the limit of %d MiB", MaxTextBytes>>20)
+	case len(in.JSON) > MaxTextBytes:
+		return abi.Errorf(abi.CodeLimitExceeded, "the input is larger than the limit of %d MiB", MaxTextBytes>>20)
 	case s.Takes(Query, Question) && strings.TrimSpace(in.Query) == "":
 		return abi.Errorf(abi.CodeInvalidInput, "the query is empty")
 	case s.FetchesPage && !hasPage:

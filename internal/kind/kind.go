@@ -25,6 +25,8 @@ type Spec struct {
 	FetchesPage bool
 	// IsIsolated says that it may use neither the network nor other plugins, whatever its grant.
 	IsIsolated bool
+	// IsForUserOnly says that no package may call it.
+	IsForUserOnly bool
 	// Timeout is the default limit on the time of one call.
 	Timeout time.Duration
 }
@@ -69,11 +71,18 @@ var specs = []Spec{{
 	Shown:     "every search query",
 	Timeout:   usualTimeout,
 }, {
-	Kind:       abi.KindExtractor,
-	Arguments:  []Argument{HTML, URL},
-	Shown:      "every page that is read, and change what you see of it",
-	IsIsolated: true,
-	Timeout:    usualTimeout,
+	Kind:          abi.KindExtractor,
+	Arguments:     []Argument{HTML, URL},
+	Shown:         "every page that is read, and change what you see of it",
+	IsIsolated:    true,
+	IsForUserOnly: true,
+	Timeout:       usualTimeout,
+}, {
+	Kind:          abi.KindTool,
+	Arguments:     []Argument{JSON},
+	Shown:         "whatever you or your agents call it with",
+	IsForUserOnly: true,
+	Timeout:       usualTimeout,
 }}
 
 // Of returns the description of a kind. An unknown kind takes no arguments.

@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -48,7 +50,7 @@ func IsPinned(grant abi.Grant) bool {
 func Approve(plugins []abi.PluginInfo, match []string) []abi.Approval {
 	approvals := []abi.Approval{}
 	for _, plugin := range plugins {
-		approval := abi.Approval{Name: plugin.Name, Kind: plugin.Kind}
+		approval := approvalOf(plugin)
 		if plugin.Kind == abi.KindExtractor {
 			approval.Match = match
 		}
@@ -57,20 +59,37 @@ func Approve(plugins []abi.PluginInfo, match []string) []abi.Approval {
 	return approvals
 }
 
+func approvalOf(plugin abi.PluginInfo) abi.Approval {
+	approval := abi.Approval{Name: plugin.Name, Kind: plugin.Kind}
+	if tool := plugin.Tool; tool != nil {
+		definition := fmt.Appendf(nil, "%q %s\n%s\n%s", tool.Description, tool.InputSchema, tool.OutputSchema, tool.Annotations)
+		approval.Definition = fmt.Sprintf("sha256:%x", sha256.Sum256(definition))
+	}
+	return approval
+}
+
+func isSamePlugin(a, b abi.Approval) bool {
+	return a.Name == b.Name && a.Kind == b.Kind && a.Definition == b.Definition
+}
+
 // NewApprovals returns the approvals that are not among earlier ones, or that cover more pages than those did.
 func NewApprovals(approvals, earlier []abi.Approval) []abi.Approval {
 	return slices.DeleteFunc(slices.Clone(approvals), func(approval abi.Approval) bool {
 		return slices.ContainsFunc(earlier, func(old abi.Approval) bool {
 			seesNoMore := len(old.Match) == 0 || len(approval.Match) > 0 && len(without(approval.Match, old.Match)) == 0
-			return old.Name == approval.Name && old.Kind == approval.Kind && seesNoMore
+			return isSamePlugin(old, approval) && seesNoMore
 		})
 	})
 }
 
-// IsApproved reports whether a grant lets its package have a plugin.
-func IsApproved(grant abi.Grant, name string, of abi.Kind) bool {
-	isIt := func(approval abi.Approval) bool { return approval.Name == name && approval.Kind == of }
-	return grant.Plugins == nil || slices.ContainsFunc(grant.Plugins, isIt)
+// IsApproved reports whether a grant lets its package have a plugin. Agents act on what
+// a tool says of itself, so a tool is approved only as someone was shown it.
+func IsApproved(grant abi.Grant, plugin abi.PluginInfo) bool {
+	if grant.Plugins == nil {
+		return plugin.Kind != abi.KindTool
+	}
+	wanted := approvalOf(plugin)
+	return slices.ContainsFunc(grant.Plugins, func(approval abi.Approval) bool { return isSamePlugin(approval, wanted) })
 }
 
 // ExtractorMatch returns the hosts whose pages a package's extractor is given, or nil for all.

@@ -86,7 +86,7 @@ func entriesFor(grant abi.Grant, callee abi.PluginInfo) (entries []string) {
 // entryNames reports whether an entry of a grant's call list stands for a plugin: the
 // one that it was tied to, or else the one that it names now.
 func entryNames(grant abi.Grant, entry string, plugin abi.PluginInfo) bool {
-	if kind.Of(plugin.Kind).IsIsolated {
+	if kind.Of(plugin.Kind).IsForUserOnly {
 		return false
 	}
 	if tied, isTied := grant.Callees[entry]; isTied {

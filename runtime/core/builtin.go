@@ -8,15 +8,25 @@ import (
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/meter"
 	"github.com/grotto-run/grotto/runtime/internal/catalog"
+	"github.com/grotto-run/grotto/sandbox"
 )
 
-// runBuiltin calls a plugin that is written in Go.
-func (v *invocation) runBuiltin(ctx context.Context, in abi.Input) (out abi.Output, err error) {
+// ownBudget returns a budget for work of the plugin's own, apart from the plugins that it calls.
+func (v *invocation) ownBudget() *sandbox.Budget {
+	if !v.plugin.IsBuiltin {
+		return v.budget
+	}
 	own := catalog.BudgetFor(v.limits, v.budget)
 	// The default limit on memory is sized for a guest. A large page takes more, so only a limit that was set holds.
 	if v.call.request.Limits.MemoryMiB == 0 && v.call.generation.config.Limits.MemoryMiB == 0 {
 		own.MemoryBytes = 0
 	}
+	return own
+}
+
+// runBuiltin calls a plugin that is written in Go.
+func (v *invocation) runBuiltin(ctx context.Context, in abi.Input) (out abi.Output, err error) {
+	own := v.ownBudget()
 	if engine := v.call.engine; engine.kit.Equip != nil {
 		ctx = engine.kit.Equip(ctx, engine.pool.cacheDir, own)
 	}

@@ -16,9 +16,6 @@ import (
 	"github.com/grotto-run/grotto/sandbox"
 )
 
-// maxQueryBytes bounds a query or a question.
-const maxQueryBytes = 16 << 20
-
 // A call is one request, with all the plugins that run for it.
 type call struct {
 	engine     *Engine
@@ -121,10 +118,7 @@ func (c *call) begin(of abi.Kind, dryRun *guard.DryRun) (err error) {
 	if err := spec.Check(in); err != nil {
 		return err
 	}
-	switch {
-	case len(in.Query) > maxQueryBytes:
-		return abi.Errorf(abi.CodeLimitExceeded, "the query is longer than the limit of %d MiB", maxQueryBytes>>20)
-	case len(in.Content) > dom.MaxBytes || in.File != nil && len(in.File.Data) > dom.MaxBytes:
+	if len(in.Content) > dom.MaxBytes || in.File != nil && len(in.File.Data) > dom.MaxBytes {
 		return dom.TooLarge()
 	}
 	start := guard.Start{MayFetch: spec.FetchesPage, Remote: c.request.Remote, Warn: c.warn, DryRun: dryRun}

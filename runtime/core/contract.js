@@ -2,10 +2,12 @@
 // None of this is trusted: the host checks all that it says.
 
 (() => {
-  /** @typedef {{name: string, type: string, run: (a: string, b: string) => Promise<unknown>}} Declared */
+  /** @typedef {{name: string, type: string, tool?: object, run: (a: string, b: string) => Promise<unknown>}} Declared */
 
   /** @type {Map<string, Declared>} */
   const declared = new Map();
+  /** A package has many tools, but one plugin of any other type. @param {string} type @param {string} name */
+  const keyOf = (type, name) => (type === "tool" ? `${type} ${name}` : type);
   const types = ["search", "fetch", "parse", "ask"];
 
   /** @param {unknown} value */
@@ -88,8 +90,70 @@
     return method && `${shape}.${method} is ${describe(exported[method])}, not a function`;
   }
 
+  /** A replacer that refuses what JSON.stringify would lose without a word. @param {string} key @param {unknown} value */
+  function onlyJSON(key, value) {
+    let lost;
+    if (typeof value === "object") {
+      if (value instanceof Map || value instanceof Set || value instanceof Promise) lost = `a ${value[Symbol.toStringTag]}`;
+      else if (value instanceof ArrayBuffer || ArrayBuffer.isView(value)) lost = "bytes";
+    } else if (typeof value === "number") {
+      if (!Number.isFinite(value)) lost = `${value}`;
+    } else if (typeof value === "function" || typeof value === "symbol" || typeof value === "bigint") {
+      lost = describe(value);
+    }
+    if (lost) throw new TypeError(`${key ? JSON.stringify(key) : "it"} is ${lost}`);
+    return value;
+  }
+
+  /** @param {unknown} value @param {string} subject What the value is, for an error. */
+  function toJSON(value, subject) {
+    try {
+      return JSON.stringify(value ?? null, onlyJSON);
+    } catch (/** @type {any} */ error) {
+      throw new TypeError(`${subject} is not JSON: ${error?.message}`);
+    }
+  }
+
+  /** Takes a JSON Schema, or one of a library such as zod that can give one. @param {any} schema @param {string} side */
+  function toJSONSchema(schema, side) {
+    const standard = schema?.["~standard"];
+    if (!standard) return schema ?? undefined;
+    if (standard.jsonSchema) return standard.jsonSchema[side]({ target: "draft-2020-12" });
+    throw new TypeError(`its ${side}Schema is an object of ${standard.vendor}: convert it to a JSON Schema`);
+  }
+
+  /** @param {string} name @param {any} exported @returns {Declared} */
+  function adaptTool(name, exported) {
+    const { description, inputSchema, outputSchema, annotations, run } = exported ?? {};
+    if (typeof run !== "function") throw new TypeError(`its run is ${describe(run)}, not a function`);
+    if (typeof description !== "string") throw new TypeError(`its description is ${describe(description)}, not a string`);
+    if (!inputSchema) throw new TypeError(`it has no inputSchema: for no input, give { type: "object" }`);
+    const schemas = { inputSchema: toJSONSchema(inputSchema, "input"), outputSchema: toJSONSchema(outputSchema, "output") };
+    return {
+      name,
+      type: "tool",
+      tool: JSON.parse(toJSON({ description, ...schemas, annotations: annotations ?? undefined }, "its definition")),
+      run: async (input) => toJSON(await exported.run(JSON.parse(input), context), "its result"),
+    };
+  }
+
+  /**
+   * Returns the entries of an export named tools, or none if it is something else that has that name.
+   * @param {any} module @param {boolean} hasOtherPlugins
+   */
+  function toolsOf(module, hasOtherPlugins) {
+    try {
+      if (typeof module.tools !== "object" || Array.isArray(module.tools)) return [];
+      const entries = Object.entries(module.tools ?? {});
+      const isMeant = !hasOtherPlugins || entries.some(([, entry]) => typeof entry?.run === "function" && entry.inputSchema);
+      return isMeant ? entries : [];
+    } catch {
+      return [];
+    }
+  }
+
   async function load() {
-    /** @type {{plugins: object[], problems: string[], exports: string[], thrown: object[], defaultShape?: string}} */
+    /** @type {{plugins: Declared[], problems: string[], exports: string[], thrown: object[], defaultShape?: string}} */
     const found = { plugins: [], problems: [], exports: [], thrown: [] };
     for (const entry of __entries) {
       let module;
@@ -107,16 +171,24 @@
         const problem = fault(shape, module[shape]);
         const plugin = problem ? undefined : { name: module[shape].name, ...adapt(module[shape]) };
         if (problem) found.problems.push(problem);
-        if (plugin && !declared.has(plugin.type)) {
-          declared.set(plugin.type, plugin);
-          found.plugins.push(plugin);
+        if (plugin && !found.plugins.some(({ type }) => type === plugin.type)) found.plugins.push(plugin);
+      }
+      if (module.default?.tools) found.defaultShape ??= "tools";
+      if (found.plugins.some(({ type }) => type === "tool")) continue;
+      for (const [name, exported] of toolsOf(module, found.plugins.length > 0)) {
+        try {
+          found.plugins.push(adaptTool(name, exported));
+        } catch (/** @type {any} */ error) {
+          found.problems.push(`the tool ${JSON.stringify(name)}: ${error?.message}`);
         }
       }
     }
+    for (const plugin of found.plugins) declared.set(keyOf(plugin.type, plugin.name), plugin);
     return JSON.stringify(found);
   }
 
   /** @type {typeof __main} */
-  const main = (type, a, b) => (type === undefined ? load() : /** @type {Declared} */ (declared.get(type)).run(a, b));
+  const main = (type, name, a, b) =>
+    type === undefined ? load() : /** @type {Declared} */ (declared.get(keyOf(type, name))).run(a, b);
   Object.defineProperty(globalThis, "__main", { value: main });
 })();

@@ -27,7 +27,7 @@ func (v *invocation) runGuest(ctx context.Context, snapshot *sandbox.Snapshot, i
 		in.Search.TimeoutMs = cmp.Or(in.Search.TimeoutMs, int(time.Until(deadline).Milliseconds()))
 		in.Search.MaxResults = results.Limit(in.Search, v.call.generation.guard.Variable)
 	}
-	arguments := []any{string(spec.Kind)}
+	arguments := []any{string(spec.Kind), v.plugin.Export}
 	for _, argument := range spec.Encode(in, v.plugin.TakesURL()) {
 		arguments = append(arguments, argument)
 	}
@@ -40,7 +40,7 @@ func (v *invocation) runGuest(ctx context.Context, snapshot *sandbox.Snapshot, i
 	case thrown == nil && len(text) > maxResultBytes:
 		const tooLarge = "its result of %d bytes is larger than the limit of %d MiB"
 		return out, abi.Errorf(abi.CodeLimitExceeded, tooLarge, len(text), maxResultBytes>>20)
-	case thrown == nil && spec.IsJob:
+	case thrown == nil && (spec.IsJob || spec.Takes(kind.JSON)):
 		return abi.Output{Text: text}, nil
 	}
 	// Reading a source map or a guest's JSON is work that the guest caused, so it pays.

@@ -83,7 +83,7 @@ func guestPlugins(call hostfn.Call, _ hostfn.Args) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	isUncallable := func(info abi.PluginInfo) bool { return kind.Of(info.Kind).IsIsolated }
+	isUncallable := func(info abi.PluginInfo) bool { return kind.Of(info.Kind).IsForUserOnly }
 	return slices.DeleteFunc(slices.Clone(v.plugins()), isUncallable), nil
 }
 
@@ -100,7 +100,7 @@ func guestCall(call hostfn.Call, args hostfn.Args) (any, error) {
 		arguments = append(arguments, args.String(3))
 	}
 	in, fits := spec.Decode(arguments...)
-	if !fits || spec.IsIsolated {
+	if !fits || spec.IsForUserOnly {
 		return nil, hostfn.Throw("TypeError", "no plugin of that type can be called")
 	}
 	held := len(in.Query) + len(in.URL) + len(in.Content)

@@ -74,7 +74,7 @@ func (v *invocation) runAndRecord(ctx context.Context, in abi.Input) (abi.Output
 	out, err := v.run(ctx, in)
 	v.scope.Close()
 	record := abi.Record{
-		BytesIn:    int64(len(in.Query) + len(in.Content)),
+		BytesIn:    int64(len(in.Query) + len(in.Content) + len(in.JSON)),
 		BytesOut:   int64(len(out.Text)),
 		CPUMs:      v.budget.Spent().Seconds() * 1000,
 		DurationMs: time.Since(began).Seconds() * 1000,
@@ -115,6 +115,12 @@ func (v *invocation) run(ctx context.Context, in abi.Input) (out abi.Output, err
 			return abi.Output{}, err
 		}
 	}
+	if v.plugin.Kind == abi.KindTool {
+		in.JSON = cmp.Or(in.JSON, "{}")
+		if err := v.checkToolInput(ctx, in.JSON); err != nil {
+			return abi.Output{}, err
+		}
+	}
 	if v.plugin.IsBuiltin {
 		out, err = v.runBuiltin(ctx, in)
 	} else {
@@ -122,6 +128,9 @@ func (v *invocation) run(ctx context.Context, in abi.Input) (out abi.Output, err
 	}
 	if err == nil && v.plugin.Kind == abi.KindEngine {
 		return v.finishSearch(in, out)
+	}
+	if err == nil && v.plugin.Kind == abi.KindTool {
+		return v.finishTool(ctx, out)
 	}
 	return out, err
 }

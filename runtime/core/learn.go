@@ -151,7 +151,10 @@ func (c *call) dryRun(p *catalog.Package, callTime time.Duration, standIns *stan
 		return err
 	}
 	defer release()
-	canDoJob := func(plugin *catalog.Plugin) bool { return slices.Contains(kind.ForJob(c.request.Kind), plugin.Kind) }
+	canDoJob := func(plugin *catalog.Plugin) bool {
+		isAnotherTool := plugin.Kind == abi.KindTool && c.request.Plugin != p.Name && c.request.Plugin != plugin.Name
+		return slices.Contains(kind.ForJob(c.request.Kind), plugin.Kind) && !isAnotherTool
+	}
 	index := slices.IndexFunc(plugins, canDoJob)
 	if index < 0 {
 		return abi.Errorf(abi.CodeInvalidPlugin, "package %q has no plugin to run", p.Name)

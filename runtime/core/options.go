@@ -59,6 +59,9 @@ type Package struct {
 	// Expected, if it is not nil, names the plugins that it is known to declare. Then a call
 	// of another package's plugin need not load it. It needs Hash, and grants nothing.
 	Expected []abi.PluginInfo
+	// AllTools offers every tool that it declares. Otherwise it offers only those that
+	// Grant.Plugins approves, since agents act on what a tool says of itself.
+	AllTools bool
 	// AskURL gives its ask plugin the URL in place of the content, unless its
 	// manifest says which it takes.
 	AskURL bool

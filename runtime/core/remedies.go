@@ -59,7 +59,7 @@ func (c *call) remediesFor(p *catalog.Package, shortfall *guard.Shortfall) (reme
 func (c *call) placeKeys(p *catalog.Package, shortfall *guard.Shortfall) {
 	ctx, cancel := context.WithTimeout(c.ctx, placingTime)
 	defer cancel()
-	request := Request{Kind: shortfall.Plugin.Kind, Input: c.request.Input, Limits: c.request.Limits}
+	request := Request{Kind: shortfall.Plugin.Kind, Plugin: shortfall.Plugin.Name, Input: c.request.Input, Limits: c.request.Limits}
 	if request.Input.Query == "" {
 		request.Input.Query = "query"
 	}

@@ -14,7 +14,7 @@ type Request struct {
 	// Plugin is the name of a plugin, or of a package that declares only one that fits.
 	Plugin string
 	// Input needs Query for a search, URL for a fetch and Content for a parse. An
-	// ask needs Query, and Content or else a URL, which is then fetched.
+	// ask needs Query, and Content or else a URL, which is then fetched. A tool takes JSON.
 	Input abi.Input
 	// Remote says that Input.URL did not come from the machine's own user, so it
 	// may be private only if the config's lan lists its host.

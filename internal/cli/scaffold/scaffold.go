@@ -25,7 +25,7 @@ func New(dir, typeName string) (arguments string, err error) {
 	}
 	code, err := templates.ReadFile("templates/" + typeName + ".js")
 	if err != nil {
-		kinds := append(kind.Jobs(), string(abi.KindEngine), string(abi.KindExtractor))
+		kinds := append(kind.Jobs(), string(abi.KindEngine), string(abi.KindExtractor), string(abi.KindTool))
 		return "", abi.Errorf(abi.CodeInvalidInput, "%q is not a type of plugin", typeName).WithHint("%s", spell.Hint(typeName, kinds))
 	}
 	if _, err := os.Lstat(dir); err == nil {
@@ -50,6 +50,8 @@ func New(dir, typeName string) (arguments string, err error) {
 	switch abi.Kind(typeName) {
 	case abi.KindSearch, abi.KindEngine:
 		return "hello", nil
+	case abi.KindTool:
+		return `greet '{"name": "world"}'`, nil
 	case abi.KindAsk:
 		return "https://example.com/ 'what is it for?'", nil
 	}

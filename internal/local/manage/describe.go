@@ -20,6 +20,9 @@ func Describe(lines []advice.Line) string {
 		} else {
 			text = append(text, term.Line("  ! "+line.Text+"  [RISKY: "+line.Risk+"]"))
 		}
+		for _, detail := range line.Details {
+			text = append(text, term.Line("      "+detail))
+		}
 	}
 	return strings.Join(text, "\n")
 }

@@ -44,7 +44,8 @@ func (m *Manager) Grant(ctx context.Context, p Installed, more abi.Grant) (err e
 	if err != nil {
 		return err
 	}
-	if policy.IsEmptyGrant(request.More) && (p.Grant.Plugins == nil || len(proposal.NewPlugins) == 0) {
+	isUnapproved := func(approval abi.Approval) bool { return p.Grant.Plugins != nil || approval.Kind == abi.KindTool }
+	if policy.IsEmptyGrant(request.More) && !slices.ContainsFunc(proposal.NewPlugins, isUnapproved) {
 		const hint = "name what to grant with --net, --lan, --secret, --env or --call, " +
 			"or find out with: grotto plugin grant %s --learn ARG…"
 		return abi.Errorf(abi.CodeInvalidInput, "%s has no manifest that asks for anything", p.Name).
@@ -73,8 +74,12 @@ func (m *Manager) Learn(ctx context.Context, p Installed, request runtime.Reques
 	if err := m.State.Unlocked("grant"); err != nil {
 		return err
 	}
-	request.Plugin, request.Limits = p.Name, m.Limits
-	learnt, err := with(m, m.allPackages(), func(engine *runtime.Engine) (abi.Permissions, error) {
+	request.Plugin, request.Limits = cmp.Or(request.Plugin, p.Name), m.Limits
+	packages := m.allPackages()
+	for i := range packages {
+		packages[i].AllTools = packages[i].Name == p.Name
+	}
+	learnt, err := with(m, packages, func(engine *runtime.Engine) (abi.Permissions, error) {
 		return engine.Learn(ctx, request)
 	})
 	if err != nil {
@@ -89,6 +94,18 @@ func (m *Manager) Learn(ctx context.Context, p Installed, request runtime.Reques
 		return err
 	}
 	return m.Grant(ctx, p, abi.Grant{Permissions: learnt})
+}
+
+// WithAllTools describes a package as it would be if all its tools were approved.
+func (m *Manager) WithAllTools(ctx context.Context, p Installed) (runtime.PackageInfo, error) {
+	p.source.AllTools = true
+	return with(m, []runtime.Package{p.source}, func(engine *runtime.Engine) (runtime.PackageInfo, error) {
+		infos, err := engine.Packages(ctx)
+		if err != nil {
+			return runtime.PackageInfo{}, err
+		}
+		return infos[0], nil
+	})
 }
 
 // Revoke takes permissions from a package. With none given, it takes the whole grant.

@@ -58,7 +58,7 @@ func (m *Manager) stage(ctx context.Context, name string, from source.Source, he
 
 func (s *staged) asPackage(held abi.Grant) runtime.Package {
 	open := func(context.Context) (map[string][]byte, error) { return s.files, nil }
-	return runtime.Package{Name: s.Name, Hash: s.pin.Hash, Open: open, Grant: held}
+	return runtime.Package{Name: s.Name, Hash: s.pin.Hash, Open: open, Grant: held, AllTools: true}
 }
 
 // checkLoads fails for a package with no plugin, unless the variables of its grant may be all that it lacks.

@@ -34,7 +34,7 @@ func (m *Manager) PackageAt(path string) (runtime.Package, error) {
 	}
 	p := runtime.Package{Name: filepath.Base(absolute), Dir: dir}
 	m.Home.Equip(m.State, &p)
-	p.Grant.Plugins = nil
+	p.Grant.Plugins, p.AllTools = nil, true
 	for _, installed := range m.State.Packages {
 		p.AskURL = p.AskURL || installed.Dir == dir && installed.AskURL
 	}

@@ -72,8 +72,8 @@ func (c *Catalog) Refresh(ctx context.Context, loader *Loader, p *Plugin) (*Plug
 
 // notFound says why no plugin of a name can do a job.
 func (c *Catalog) notFound(registry *Registry, job abi.Kind, name string, isConfigured bool) error {
-	isNamed := func(declared Declaration) bool { return declared.Name == name }
 	for _, p := range c.packages {
+		isNamed := func(declared Declaration) bool { return p.principal(declared, "").Name == name }
 		isMeant := p.Name == name || len(registry.skipped[p]) > 0 && slices.ContainsFunc(p.result.Load().Plugins, isNamed)
 		if problems := registry.Problems(p); isMeant && len(problems) > 0 {
 			return abi.AsError(fmt.Errorf("package %q cannot be used: %w", p.Name, problems[len(problems)-1]))
@@ -91,6 +91,12 @@ func (c *Catalog) notFound(registry *Registry, job abi.Kind, name string, isConf
 	remedy := abi.Remedy{Kind: abi.RemedyListPlugins}
 	if nearest := spell.Nearest(name, names); nearest != "" {
 		remedy = abi.Remedy{Kind: abi.RemedyText, Names: []string{fmt.Sprintf("did you mean %q?", nearest)}}
+	}
+	if job == abi.KindTool {
+		if remedy.Kind == abi.RemedyListPlugins {
+			remedy.Names = []string{string(job)}
+		}
+		return abi.Errorf(abi.CodeNotFound, "there is no tool %.200q", name).WithRemedies(remedy)
 	}
 	if isConfigured {
 		return abi.Errorf(abi.CodeNotFound, "the configured %s plugin, %.200q, was not found", job, name).

@@ -19,8 +19,8 @@ import (
 const (
 	maxNameBytes = 128
 	// maxReportBytes and maxReportItems bound what a guest says of its exports.
-	maxReportBytes = 256 << 10
-	maxReportItems = 8
+	maxReportBytes = 512 << 10
+	maxReportItems = maxTools + 8
 )
 
 // A report is what contract.js says that it found in a package. None of it is trusted.
@@ -35,16 +35,32 @@ type report struct {
 	DefaultShape string `json:"defaultShape"`
 }
 
+// hasTooMany reports whether there are more plugins of a kind than a package may have.
+func (r report) hasTooMany() bool {
+	counts := map[abi.Kind]int{}
+	for _, plugin := range r.Plugins {
+		counts[plugin.Kind]++
+		if counts[plugin.Kind] > maxTools || counts[plugin.Kind] > 1 && plugin.Kind != abi.KindTool {
+			return true
+		}
+	}
+	return false
+}
+
 // readExports checks a guest's report, and returns the plugins and the problems that it shows.
 func readExports(text string, entries []string, sourceMap []byte) (found note) {
 	complain := func(hint, format string, args ...any) {
 		message := fmt.Sprintf("%.1000s", fmt.Sprintf(format, args...))
 		found.Problems = append(found.Problems, problem{Code: abi.CodeInvalidPlugin, Message: message, Hint: hint})
 	}
+	if len(text) > maxReportBytes {
+		complain("", "its exports cannot be read: their names, descriptions and schemas pass the limit of %d KiB", maxReportBytes>>10)
+		return found
+	}
 	var said report
-	isReadable := len(text) <= maxReportBytes && json.Unmarshal([]byte(text), &said, jsontext.AllowInvalidUTF8(true)) == nil
-	if !isReadable || len(said.Plugins)+len(said.Problems)+len(said.Thrown) > maxReportItems {
-		complain("", "its exports cannot be read")
+	isReadable := json.Unmarshal([]byte(text), &said, jsontext.AllowInvalidUTF8(true)) == nil
+	if !isReadable || len(said.Plugins)+len(said.Problems)+len(said.Thrown) > maxReportItems || said.hasTooMany() {
+		complain(fmt.Sprintf("a package may have one plugin of each type, and %d tools", maxTools), "its exports cannot be read")
 		return found
 	}
 	for _, thrown := range said.Thrown {
@@ -57,17 +73,23 @@ func readExports(text string, entries []string, sourceMap []byte) (found note) {
 		switch {
 		case !slices.Contains(kind.All(), plugin.Kind):
 			complain("", "a plugin's type is unknown")
+		case plugin.Kind == abi.KindTool:
+			if err := CheckTool(plugin.Name, plugin.Tool); err != nil {
+				complain("", "the tool %.80q: %v", plugin.Name, err)
+				continue
+			}
+			found.Plugins = append(found.Plugins, plugin)
 		case IsReserved(plugin.Name):
 			complain("rename the plugin", "the name %q starts with %q, which is reserved", plugin.Name, reservedPrefix)
 		case !isPluginName(plugin.Name):
 			complain("rename the plugin", "the name %.200q is not up to %d bytes of printable text", plugin.Name, maxNameBytes)
 		default:
-			found.Plugins = append(found.Plugins, plugin)
+			found.Plugins = append(found.Plugins, Declaration{Name: plugin.Name, Kind: plugin.Kind})
 		}
 	}
 	if len(found.Plugins)+len(found.Problems) == 0 {
 		hint := nearMiss(said.Exports, said.DefaultShape)
-		complain(hint, "%s exports no SilbylPlugin, searchEngine or extractor", strings.Join(entries, " or "))
+		complain(hint, "%s exports no SilbylPlugin, searchEngine, extractor or tools", strings.Join(entries, " or "))
 	}
 	return found
 }
@@ -80,11 +102,14 @@ func isPluginName(name string) bool {
 
 // nearMiss guesses what the author of a package with no plugin meant to export.
 func nearMiss(exports []string, defaultShape string) string {
-	shapes := []string{"SilbylPlugin", "searchEngine", "extractor"}
+	shapes := []string{"SilbylPlugin", "searchEngine", "extractor", "tools"}
 	for _, name := range exports {
 		if meant := spell.Nearest(name, shapes); meant != "" && meant != name {
 			return fmt.Sprintf("it exports %s: rename that to %s, spelt just so", name, meant)
 		}
+	}
+	if slices.Contains(exports, "tools") {
+		return "write export const tools = { NAME: { description, inputSchema, run } }"
 	}
 	if slices.Contains(shapes, defaultShape) {
 		return fmt.Sprintf("a default export is ignored: write export const %s = { … }", defaultShape)

@@ -14,7 +14,7 @@ import (
 )
 
 // indexVersion changes with the form of a loadResult.
-const indexVersion = "2"
+const indexVersion = "3"
 
 // An Index remembers what each package folder declares, so that a command need
 // not load the packages that it does not call.

@@ -116,7 +116,7 @@ func (p *Package) declare(ctx context.Context, loader *Loader, known *loadResult
 	}
 	// A package that has read a variable may have put it in a failure, or in a plugin's name.
 	isNew := func(plugin Declaration) bool {
-		return p.Grant.Plugins == nil || !policy.IsApproved(p.Grant, plugin.Name, plugin.Kind)
+		return p.Grant.Plugins == nil || !policy.IsApproved(p.Grant, p.principal(plugin, known).PluginInfo)
 	}
 	return err == nil && len(found.Problems) == 0 && !slices.ContainsFunc(found.Plugins, isNew), err
 }

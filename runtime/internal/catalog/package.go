@@ -20,6 +20,7 @@ type Source struct {
 	Hash     string
 	Grant    abi.Grant
 	Expected []abi.PluginInfo
+	AllTools bool
 	AskURL   bool
 	Hint     func(missing abi.Permissions) string
 }
@@ -56,10 +57,11 @@ type loadResult struct {
 	isPresumed bool
 }
 
-// A Declaration is a plugin that a package exports.
+// A Declaration is a plugin that a package exports. A tool's name does not yet have the package's before it.
 type Declaration struct {
-	Name string   `json:"name"`
-	Kind abi.Kind `json:"type"`
+	Name string    `json:"name"`
+	Kind abi.Kind  `json:"type"`
+	Tool *abi.Tool `json:"tool,omitempty"`
 }
 
 // identity is what the package is known by from one catalog to the next.
@@ -74,6 +76,10 @@ func (p *Package) principal(plugin Declaration, known *loadResult) *policy.Princ
 		Dir:         p.Dir,
 		Permissions: p.Grant.Permissions,
 		Grant:       p.Grant,
+		Tool:        plugin.Tool,
+	}
+	if plugin.Kind == abi.KindTool {
+		info.Name = p.Name + "_" + plugin.Name
 	}
 	return &policy.Principal{PluginInfo: info, Hash: known.Hash, Settings: known.Manifest.Settings}
 }

@@ -16,11 +16,13 @@ type Plugin struct {
 	*policy.Principal
 	Builtin *abi.Builtin
 	Source  *Package
-	known   *loadResult
+	// Export is the name by which its package knows it.
+	Export string
+	known  *loadResult
 }
 
 func (p *Package) plugin(declared Declaration, known *loadResult) *Plugin {
-	return &Plugin{Principal: p.principal(declared, known), Source: p, known: known}
+	return &Plugin{Principal: p.principal(declared, known), Source: p, Export: declared.Name, known: known}
 }
 
 // TakesURL reports whether an ask plugin fetches the page for itself.
@@ -45,7 +47,7 @@ func (p *Plugin) IsOffered(url string) bool {
 type Registry struct {
 	plugins []*Plugin
 	infos   []abi.PluginInfo
-	byName  map[Declaration]*Plugin
+	byName  map[pluginKey]*Plugin
 	// skipped says, for each package, why plugins that it declares are not among them.
 	skipped map[*Package][]*abi.Error
 	// warnings say what is wrong with each package. They are given out once.
@@ -55,16 +57,21 @@ type Registry struct {
 	hasPresumed bool
 }
 
+type pluginKey struct {
+	name string
+	kind abi.Kind
+}
+
 // register lists the built-ins, and then the plugins of each package.
 func (c *Catalog) register() *Registry {
-	r := &Registry{byName: map[Declaration]*Plugin{}, skipped: map[*Package][]*abi.Error{}}
+	r := &Registry{byName: map[pluginKey]*Plugin{}, skipped: map[*Package][]*abi.Error{}}
 	if c.options.Builtins != nil {
 		for _, builtin := range c.options.Builtins() {
 			r.add(c.builtinPlugin(builtin))
 		}
 	}
 	for _, p := range c.packages {
-		r.addPackage(p)
+		c.addPackage(r, p)
 	}
 	for _, job := range kind.Jobs() {
 		if p := r.find(abi.Kind(job), c.Configured(abi.Kind(job))); p != nil && string(p.Kind) == job {
@@ -91,18 +98,26 @@ func (c *Catalog) builtinPlugin(builtin abi.Builtin) *Plugin {
 
 func (r *Registry) add(p *Plugin) {
 	r.plugins = append(r.plugins, p)
-	r.byName[Declaration{p.Name, p.Kind}] = p
+	r.byName[pluginKey{p.Name, p.Kind}] = p
 }
 
-func (r *Registry) addPackage(p *Package) {
+func (c *Catalog) addPackage(r *Registry, p *Package) {
 	known := p.result.Load()
 	r.hasPresumed = r.hasPresumed || known.isPresumed
+	var unapproved []string
 	for _, declared := range known.Plugins {
-		if refusal := r.whySkipped(p, declared); refusal != nil {
+		plugin := p.plugin(declared, known)
+		switch refusal := c.whySkipped(r, plugin); {
+		case refusal != nil:
 			r.skipped[p] = append(r.skipped[p], refusal)
-		} else {
-			r.add(p.plugin(declared, known))
+		case plugin.Kind == abi.KindTool && !p.AllTools && !policy.IsApproved(p.Grant, plugin.PluginInfo):
+			unapproved = append(unapproved, plugin.Name)
+		default:
+			r.add(plugin)
 		}
+	}
+	if unapproved != nil {
+		r.skipped[p] = append(r.skipped[p], unapprovedTools(p, unapproved))
 	}
 	subject := "package"
 	if len(known.Plugins) == 0 {
@@ -114,16 +129,20 @@ func (r *Registry) addPackage(p *Package) {
 }
 
 // whySkipped returns the reason that a plugin of a package cannot be used, or nil if it can.
-func (r *Registry) whySkipped(p *Package, declared Declaration) *abi.Error {
+// A tool must also be approved, which is judged for all of a package's tools together.
+func (c *Catalog) whySkipped(r *Registry, p *Plugin) *abi.Error {
 	const skipped = "its %s plugin %q is skipped: "
-	if !policy.IsApproved(p.Grant, declared.Name, declared.Kind) {
-		remedy := abi.Remedy{Kind: abi.RemedyApprovePlugins, Package: p.Name, Names: []string{declared.Name}}
+	if p.Kind != abi.KindTool && !policy.IsApproved(p.Grant, p.PluginInfo) {
+		remedy := abi.Remedy{Kind: abi.RemedyApprovePlugins, Package: p.Package, Names: []string{p.Name}}
 		return abi.Errorf(abi.CodePermissionDenied, skipped+"the package had no such plugin when it was granted",
-			declared.Kind, declared.Name).WithRemedies(remedy)
+			p.Kind, p.Name).WithRemedies(remedy)
 	}
-	if winner := r.byName[declared]; winner != nil {
+	if winner := r.Plugin(p.Name, p.Kind); winner != nil {
 		return abi.Errorf(abi.CodeInvalidPlugin, skipped+"%s has one of that name, and comes first",
-			declared.Kind, declared.Name, cmp.Or(winner.Package, "grotto"))
+			p.Kind, p.Name, cmp.Or(winner.Package, "grotto"))
+	}
+	if p.Kind == abi.KindTool {
+		return c.whyToolIsSkipped(p)
 	}
 	return nil
 }
@@ -137,7 +156,7 @@ func (c *Catalog) Configured(job abi.Kind) string {
 func (r *Registry) Infos() []abi.PluginInfo { return r.infos }
 
 // Plugin returns the plugin of a name and a kind, or nil.
-func (r *Registry) Plugin(name string, of abi.Kind) *Plugin { return r.byName[Declaration{name, of}] }
+func (r *Registry) Plugin(name string, of abi.Kind) *Plugin { return r.byName[pluginKey{name, of}] }
 
 // Problems returns the reasons that a package, or part of it, was skipped.
 func (r *Registry) Problems(p *Package) []*abi.Error {
@@ -154,6 +173,7 @@ func (r *Registry) WarnOnce(warn func(error)) {
 }
 
 // find returns the plugin of a name, or else the one that fits in the package of that name.
+// A tool is found only by its own name, since a package's tools do different things.
 func (r *Registry) find(job abi.Kind, name string) *Plugin {
 	kinds := kind.ForJob(job)
 	for _, of := range kinds {
@@ -163,7 +183,7 @@ func (r *Registry) find(job abi.Kind, name string) *Plugin {
 	}
 	for _, of := range kinds {
 		for _, p := range r.plugins {
-			if p.Source != nil && p.Package == name && p.Kind == of {
+			if p.Source != nil && p.Package == name && p.Kind == of && of != abi.KindTool {
 				return p
 			}
 		}
