@@ -86,7 +86,7 @@ type PluginInfo struct {
 	// IsBuiltin reports that it is Go code of the program itself, and so is trusted.
 	IsBuiltin bool `json:"-"`
 	// Tool is set for a tool. Callers must not change it.
-	Tool *Tool `json:"-"`
+	Tool *Tool `json:"tool,omitempty"`
 }
 
 // A Builtin is a plugin written in Go. It meets the same guard, limits and

@@ -6,6 +6,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/grotto-run/grotto/abi"
 )
 
@@ -61,8 +64,10 @@ func Approve(plugins []abi.PluginInfo, match []string) []abi.Approval {
 
 func approvalOf(plugin abi.PluginInfo) abi.Approval {
 	approval := abi.Approval{Name: plugin.Name, Kind: plugin.Kind}
-	if tool := plugin.Tool; tool != nil {
-		definition := fmt.Appendf(nil, "%q %s\n%s\n%s", tool.Description, tool.InputSchema, tool.OutputSchema, tool.Annotations)
+	if plugin.Tool != nil {
+		// This form is the same however the JSON has been stored. The engine has checked that it is JSON.
+		definition, _ := json.Marshal(plugin.Tool, jsontext.ReorderRawObjects(true),
+			jsontext.CanonicalizeRawInts(true), jsontext.CanonicalizeRawFloats(true))
 		approval.Definition = fmt.Sprintf("sha256:%x", sha256.Sum256(definition))
 	}
 	return approval

@@ -45,6 +45,8 @@ type Account struct {
 type backend interface {
 	// refresh brings the engine up to date, and returns its packages.
 	refresh(context.Context) ([]runtime.Package, error)
+	// latestRevision changes whenever the packages or their grants may have.
+	latestRevision(context.Context) int64
 	commit(store.Entry) error
 	audit(context.Context, auditlog.Query) (auditlog.Page, error)
 	usage(context.Context) (Usage, error)
@@ -87,3 +89,6 @@ func unauthorized() error {
 	return abi.Errorf(CodeUnauthorized, "the request has no valid token").
 		WithHint("send the header Authorization: Bearer TOKEN")
 }
+
+// Revision changes whenever the account's packages or grants may have, as of the last time that it was found.
+func (a *Account) Revision(ctx context.Context) int64 { return a.backend.latestRevision(ctx) }

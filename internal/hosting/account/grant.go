@@ -65,11 +65,25 @@ func (a *Admission) propose(
 		if request.Plugins, err = a.Plugins(ctx); err != nil {
 			return abi.Grant{}, err
 		}
+	} else {
+		request.Plugins = approvedTools(contents.Packages)
 	}
 	ctx, charge := a.chargeLoads(ctx)
 	defer charge()
 	proposal, err := grant.Propose(ctx, request)
 	return proposal.Added, err
+}
+
+// approvedTools names the tools of some packages, without loading them, so that no other package takes one's name.
+func approvedTools(packages []store.Package) (tools []abi.PluginInfo) {
+	for _, p := range packages {
+		for _, approval := range p.Grant.Plugins {
+			if approval.Kind == abi.KindTool {
+				tools = append(tools, abi.PluginInfo{Name: approval.Name, Kind: approval.Kind, Package: p.Name})
+			}
+		}
+	}
+	return tools
 }
 
 // proposeFor is propose for a package that is in use. With nil, it proposes what the manifest asks.
@@ -202,7 +216,7 @@ func (i Increase) String() string {
 		parts = append(parts, describeGrant(&i.Grant))
 	}
 	for _, plugin := range i.Plugins {
-		parts = append(parts, "the new "+string(plugin.Kind)+" plugin "+plugin.Name)
+		parts = append(parts, "the new or changed "+string(plugin.Kind)+" plugin "+plugin.Name)
 	}
 	return strings.Join(parts, ", and ")
 }

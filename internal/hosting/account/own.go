@@ -36,6 +36,8 @@ type Own struct {
 	options    OwnOptions
 	client     *Client
 	calls, cpu atomic.Int64
+	// updates counts the changes of the home that the engine has been given.
+	updates atomic.Int64
 
 	mu          sync.Mutex
 	nextReload  time.Time
@@ -114,6 +116,7 @@ func (o *Own) reload(ctx context.Context) error {
 			return err
 		}
 		o.fingerprint, o.packages = fingerprint, state.Packages
+		o.updates.Add(1)
 	}
 	return nil
 }
@@ -122,6 +125,11 @@ func (o *Own) reload(ctx context.Context) error {
 func (o *Own) writeRecord(ctx context.Context, record abi.Record) {
 	record.RequestID = requestIDOf(ctx)
 	o.options.Log.Write(ctx, record)
+}
+
+func (o *Own) latestRevision(ctx context.Context) int64 {
+	_, _ = o.refresh(ctx) // A home that cannot be read is taken to be unchanged.
+	return o.updates.Load()
 }
 
 // commit only counts: the engine has written each record to the log already.

@@ -119,6 +119,8 @@ func (t *tenant) refresh(ctx context.Context) ([]runtime.Package, error) {
 	return packages, nil
 }
 
+func (t *tenant) latestRevision(context.Context) int64 { return t.revision.Load() }
+
 // update gives the engine what the database has now, and returns the packages.
 func (t *tenant) update(ctx context.Context) ([]runtime.Package, error) {
 	contents, err := t.store.Contents(ctx, t.id)

@@ -110,7 +110,9 @@ func inspect(ctx context.Context, options runtime.Options, name string, archive 
 	options.Packages = []runtime.Package{{
 		Name: name,
 		Hash: pack.Hash(files),
-		Open: func(context.Context) (map[string][]byte, error) { return files, nil },
+		// The reply, and a review, show the tools that a grant would approve.
+		AllTools: true,
+		Open:     func(context.Context) (map[string][]byte, error) { return files, nil },
 	}}
 	engine, err := runtime.New(options)
 	if err != nil {

@@ -117,7 +117,10 @@ func (c client) do(line, body string, headers ...string) response {
 	method, path, _ := strings.Cut(line, " ")
 	req, err := http.NewRequestWithContext(c.Context(), method, c.url+path, strings.NewReader(body))
 	testenv.OK(c, err)
-	headers = append([]string{"Authorization", "Bearer " + c.token, "Content-Type", "application/json", "Accept", "application/json, text/event-stream"}, headers...)
+	headers = append([]string{"Authorization", "Bearer " + c.token, "Content-Type", "application/json"}, headers...)
+	if method == http.MethodPost {
+		req.Header.Set("Accept", "application/json, text/event-stream")
+	}
 	for i := 0; i < len(headers); i += 2 {
 		req.Header.Set(headers[i], headers[i+1])
 	}

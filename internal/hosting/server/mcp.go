@@ -46,7 +46,10 @@ type envelope struct {
 	ID     jsontext.Value `json:"id"`
 	Method string         `json:"method"`
 	Params struct {
-		RequestID jsontext.Value `json:"requestId"`
+		RequestID     jsontext.Value `json:"requestId"`
+		Notifications struct {
+			ToolsListChanged bool `json:"toolsListChanged"`
+		} `json:"notifications"`
 	} `json:"params"`
 }
 
@@ -88,6 +91,8 @@ func (m *mcpRoute) serve(x *exchange) error {
 	defer cancel()
 	session := x.Request.Header.Get(sessionHeader)
 	switch {
+	case message.Method == methodListen && message.ID != nil && message.Params.Notifications.ToolsListChanged:
+		return x.server.streamChanges(x, message.ID)
 	case message.Method == "initialize":
 		x.Header().Set(sessionHeader, rand.Text())
 	case session != "" && message.Method == methodCallTool:

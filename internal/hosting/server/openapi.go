@@ -23,6 +23,7 @@ func schemaOf(of reflect.Type) (*jsonschema.Schema, error) {
 	text := func() *jsonschema.Schema { return &jsonschema.Schema{Type: "string"} }
 	schema, err := jsonschema.ForType(of, &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[json.RawMessage](): {Type: "object"},
+		reflect.TypeFor[toolInput]():       {Type: "object"},
 		reflect.TypeFor[arguments]():       {Type: "array"},
 		reflect.TypeFor[jsontext.Value]():  {Type: "object"},
 		reflect.TypeFor[[]byte]():          {Type: "string", ContentEncoding: "base64"},

@@ -25,6 +25,9 @@ func (s *Server) routes() []route {
 		accountRoute("POST /v1/parse", call, "Turn HTML into Markdown", parse),
 		accountRoute("POST /v1/ask", call, "Answer a question from a page", ask),
 		accountRoute("POST /v1/call/{plugin}", call, "Call a plugin with its own arguments", callPlugin),
+		accountRoute("GET /v1/tools", call, "List the tools of the caller's packages", listTools),
+		accountRoute("POST /v1/tools/{name}", call, "Call a tool; the body is its input", callTool),
+		{pattern: "GET /mcp", scopes: call, summary: "MCP's stream of changes to the list of tools", serve: s.serveStream},
 		{pattern: "POST /mcp", scopes: call, summary: "MCP over streamable HTTP", serve: newMCPRoute(s).serve},
 
 		accountRoute("GET /v1/plugins", needs(store.ScopeCall, store.ScopeManage),

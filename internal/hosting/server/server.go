@@ -51,6 +51,10 @@ type Server struct {
 	Options
 	metrics *metrics
 	places  places
+	streams streamCounts
+	// draining ends when the server is told to stop, and with it the streams.
+	draining context.Context
+	drain    func()
 	// Tests lower these.
 	readTime       time.Duration
 	maxConnections int
@@ -59,6 +63,7 @@ type Server struct {
 // New makes a server.
 func New(options Options) *Server {
 	s := &Server{Options: options, readTime: readTime, maxConnections: maxConnections}
+	s.draining, s.drain = context.WithCancel(context.Background())
 	s.metrics = newMetrics(s.places.inUse, options.MemoryInUse)
 	return s
 }
@@ -67,6 +72,7 @@ func New(options Options) *Server {
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	s.Log.Info("listening", "url", "http://"+listener.Addr().String(), "version", s.Version)
 	defer context.AfterFunc(ctx, func() { s.Log.Info("draining", "requests", s.places.inUse()) })()
+	defer context.AfterFunc(ctx, s.drain)()
 	return s.serve(ctx, listener, s.handler(s.routes()), s.maxConnections)
 }
 

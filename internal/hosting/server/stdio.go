@@ -27,8 +27,11 @@ func (s *Server) ServeMCP(ctx context.Context, in io.Reader, out io.Writer) erro
 	if err != nil {
 		return err
 	}
-	caller := toolCaller{client: client, ctx: ctx}
-	err = s.tools().Run(context.WithValue(ctx, toolCallerKey{}, caller), newLineTransport(in, out))
+	reading, endReading := context.WithCancel(ctx)
+	defer endReading()
+	tools := s.tools()
+	caller := toolCaller{client: client, ctx: ctx, reading: reading, onList: s.watchOnStdio(reading, tools)}
+	err = tools.Run(context.WithValue(ctx, toolCallerKey{}, caller), newLineTransport(endingReader{in, endReading}, out))
 	if ctx.Err() != nil {
 		return nil
 	}

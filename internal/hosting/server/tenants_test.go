@@ -48,6 +48,9 @@ func TestTenantsAreApart(t *testing.T) {
 		"POST /v1/parse":                   {body: `{"html": "<p>a"}`, status: 200},
 		"POST /v1/ask":                     {body: `{"url": "https://example.com/", "question": "bats"}`, status: 200},
 		"POST /v1/call/{plugin}":           {"reader", anyArgs, 200},
+		"GET /v1/tools":                    {status: 200},
+		"POST /v1/tools/{name}":            {"math_add", `{}`, 404},
+		"GET /mcp":                         {status: 405},
 		"GET /v1/plugins":                  {status: 200},
 		"GET /v1/audit":                    {status: 200},
 		"GET /v1/usage":                    {status: 200},
@@ -77,7 +80,7 @@ func TestTenantsAreApart(t *testing.T) {
 		client{h, ""}.expect(line, attempt.body, 401, "unauthorized")
 		client{h, "grotto_guess"}.expect(line, attempt.body, 401, "unauthorized")
 	}
-	other.expect("GET /v1/usage", "", 200, `"calls":6`)
+	other.expect("GET /v1/usage", "", 200, `"calls":7`)
 	testenv.Equal(t, state(), before)
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/grotto-run/grotto/abi"
@@ -108,6 +109,9 @@ func (p *Package) presume() *loadResult {
 	}
 	presumed := &loadResult{Hash: p.Hash, isPresumed: true}
 	for _, plugin := range p.Expected {
+		if plugin.Kind == abi.KindTool {
+			plugin.Name = strings.TrimPrefix(plugin.Name, p.Name+"_")
+		}
 		presumed.Plugins = append(presumed.Plugins, Declaration{Name: plugin.Name, Kind: plugin.Kind})
 	}
 	p.result.Store(presumed)

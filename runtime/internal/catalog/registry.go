@@ -110,7 +110,7 @@ func (c *Catalog) addPackage(r *Registry, p *Package) {
 		switch refusal := c.whySkipped(r, plugin); {
 		case refusal != nil:
 			r.skipped[p] = append(r.skipped[p], refusal)
-		case plugin.Kind == abi.KindTool && !p.AllTools && !policy.IsApproved(p.Grant, plugin.PluginInfo):
+		case plugin.Kind == abi.KindTool && !p.AllTools && !known.isPresumed && !policy.IsApproved(p.Grant, plugin.PluginInfo):
 			unapproved = append(unapproved, plugin.Name)
 		default:
 			r.add(plugin)

@@ -37,7 +37,7 @@ func CheckTool(name string, tool *abi.Tool) error {
 	case utf8.RuneCountInString(tool.Description) > maxDescriptionChars:
 		return fmt.Errorf("its description is longer than the limit of %d characters", maxDescriptionChars)
 	}
-	input, err := schema.Parse(tool.InputSchema)
+	input, err := parseSchema(tool.InputSchema)
 	if err != nil {
 		return fmt.Errorf("its inputSchema: %w", err)
 	}
@@ -45,7 +45,7 @@ func CheckTool(name string, tool *abi.Tool) error {
 		return errors.New(`its inputSchema must have "type": "object"`)
 	}
 	if tool.OutputSchema != nil {
-		if _, err := schema.Parse(tool.OutputSchema); err != nil {
+		if _, err := parseSchema(tool.OutputSchema); err != nil {
 			return fmt.Errorf("its outputSchema: %w", err)
 		}
 	}
@@ -54,6 +54,15 @@ func CheckTool(name string, tool *abi.Tool) error {
 			"readOnlyHint, destructiveHint, idempotentHint and openWorldHint")
 	}
 	return checkVisible(tool)
+}
+
+func parseSchema(text []byte) (*schema.Schema, error) {
+	parsed, err := schema.Parse(text)
+	if err == nil && parsed.HasBooleanField() {
+		// MCP clients refuse the whole list of tools for one such schema.
+		return nil, errors.New("each of its properties must be an object: write {} in place of true")
+	}
+	return parsed, err
 }
 
 func areAnnotations(text []byte) bool {

@@ -65,8 +65,18 @@ func Parse(text []byte) (*Schema, error) {
 
 // IsForObjects reports whether the schema says that its type is "object".
 func (s *Schema) IsForObjects() bool {
-	keywords, _ := s.root.(map[string]any)
-	return keywords["type"] == "object"
+	return child(s.root, "type") == "object"
+}
+
+// HasBooleanField reports whether one of its top-level properties is true or false, in place of an object.
+func (s *Schema) HasBooleanField() bool {
+	fields, _ := child(s.root, "properties").(map[string]any)
+	for _, field := range fields {
+		if typeOf(field) == "boolean" {
+			return true
+		}
+	}
+	return false
 }
 
 // vet fails for a subschema that is malformed. It also finds the targets and the patterns.
