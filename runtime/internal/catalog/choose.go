@@ -73,7 +73,10 @@ func (c *Catalog) Refresh(ctx context.Context, loader *Loader, p *Plugin) (*Plug
 // notFound says why no plugin of a name can do a job.
 func (c *Catalog) notFound(registry *Registry, job abi.Kind, name string, isConfigured bool) error {
 	for _, p := range c.packages {
-		isNamed := func(declared Declaration) bool { return p.principal(declared, "").Name == name }
+		if problem := p.problemOfTool(name); problem != nil {
+			return abi.AsError(fmt.Errorf("package %q: %w", p.Name, problem))
+		}
+		isNamed := func(declared Declaration) bool { return p.fullName(declared) == name }
 		isMeant := p.Name == name || len(registry.skipped[p]) > 0 && slices.ContainsFunc(p.result.Load().Plugins, isNamed)
 		if problems := registry.Problems(p); isMeant && len(problems) > 0 {
 			return abi.AsError(fmt.Errorf("package %q cannot be used: %w", p.Name, problems[len(problems)-1]))

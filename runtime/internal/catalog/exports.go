@@ -75,7 +75,7 @@ func readExports(text string, entries []string, sourceMap []byte) (found note) {
 			complain("", "a plugin's type is unknown")
 		case plugin.Kind == abi.KindTool:
 			if err := CheckTool(plugin.Name, plugin.Tool); err != nil {
-				complain("", "the tool %.80q: %v", plugin.Name, err)
+				complain("", "%s%v", aboutTool(plugin.Name), err)
 				continue
 			}
 			found.Plugins = append(found.Plugins, plugin)

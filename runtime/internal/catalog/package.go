@@ -68,19 +68,24 @@ type Declaration struct {
 // identity is what the package is known by from one catalog to the next.
 func (p *Package) identity() string { return cmp.Or(p.Dir, p.Hash) }
 
+// fullName returns the name by which one of the package's plugins is called.
+func (p *Package) fullName(plugin Declaration) string {
+	if plugin.Kind == abi.KindTool {
+		return p.Name + "_" + plugin.Name
+	}
+	return plugin.Name
+}
+
 // principal returns one of the package's plugins as the permission model sees it.
 func (p *Package) principal(plugin Declaration, known *loadResult) *policy.Principal {
 	info := abi.PluginInfo{
-		Name:        plugin.Name,
+		Name:        p.fullName(plugin),
 		Kind:        plugin.Kind,
 		Package:     p.Name,
 		Dir:         p.Dir,
 		Permissions: p.Grant.Permissions,
 		Grant:       p.Grant,
 		Tool:        plugin.Tool,
-	}
-	if plugin.Kind == abi.KindTool {
-		info.Name = p.Name + "_" + plugin.Name
 	}
 	return &policy.Principal{PluginInfo: info, Hash: known.Hash, Settings: known.Manifest.Settings}
 }

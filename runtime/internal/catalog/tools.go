@@ -118,3 +118,24 @@ func unapprovedTools(p *Package, names []string) *abi.Error {
 	remedy := abi.Remedy{Kind: abi.RemedyApprovePlugins, Package: p.Name, Names: names}
 	return abi.Errorf(abi.CodePermissionDenied, format, strings.Join(names, ", ")).WithRemedies(remedy)
 }
+
+// aboutTool returns how a problem with one tool's definition begins, here and in contract.js.
+func aboutTool(name string) string { return fmt.Sprintf("the tool %.80q: ", name) }
+
+// problemOfTool returns what kept a package from declaring the tool of a full name, or nil if nothing is known to have.
+func (p *Package) problemOfTool(fullName string) *abi.Error {
+	name, isInPackage := strings.CutPrefix(fullName, p.Name+"_")
+	if !isInPackage {
+		return nil
+	}
+	problems := p.loadProblems()
+	for _, problem := range problems {
+		if strings.HasPrefix(problem.Message, aboutTool(name)) {
+			return problem
+		}
+	}
+	if len(problems) > 0 && len(p.result.Load().Plugins) == 0 {
+		return problems[len(problems)-1]
+	}
+	return nil
+}
