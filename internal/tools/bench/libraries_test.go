@@ -41,6 +41,13 @@ const (
 	onNode    = `require("readline").createInterface(process.stdin).on("line", (line) => console.log(serve(line)));`
 )
 
+// atobForQuickJS is the one function of the web that a library needs, as it loads.
+const atobForQuickJS = `globalThis.atob = (text) => {
+	const digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+	const bits = [...text.replace(/=/g, "")].map((digit) => digits.indexOf(digit).toString(2).padStart(6, "0"));
+	return bits.join("").match(/.{8}/g).map((byte) => String.fromCharCode(parseInt(byte, 2))).join("");
+};`
+
 // A worker is an engine that has loaded a workload.
 type worker struct {
 	pid   int
@@ -72,13 +79,13 @@ func (b *bench) bundle(name string) string {
 	if len(built.Errors) > 0 {
 		b.Fatal(name, built.Errors[0].Text)
 	}
-	return `"use strict";` + string(built.OutputFiles[0].Contents) + serveWork
+	return string(built.OutputFiles[0].Contents) + serveWork
 }
 
 // peerWorker runs a script in a program that lasts until stop is called.
 func (b *bench) peerWorker(script, program string, flags ...string) (_ worker, stop func()) {
 	path := filepath.Base(program) + "-worker.cjs"
-	b.write(path, script)
+	b.write(path, `"use strict";`+script)
 	process := b.command(program, append(flags, path)...)
 	process.Stderr = os.Stderr
 	requests, err := process.StdinPipe()
@@ -114,7 +121,8 @@ type libraryTimes struct{ fresh, guest, quickJS, node float64 }
 // timeLibrary checks that the three engines give the same result, and returns the least times of some turns.
 func (b *bench) timeLibrary(guest worker, script string) libraryTimes {
 	const turns, runs = 7, 3
-	quickJS, stopQuickJS := b.peerWorker(script+onQuickJS, filepath.Join(peers, "quickjs", "bin", "qjs"), "--std")
+	qjs := filepath.Join(peers, "quickjs", "bin", "qjs")
+	quickJS, stopQuickJS := b.peerWorker(atobForQuickJS+script+onQuickJS, qjs, "--std")
 	defer stopQuickJS()
 	node, stopNode := b.peerWorker(script+onNode, "node")
 	defer stopNode()
