@@ -7,8 +7,6 @@
 package term
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -16,6 +14,9 @@ import (
 	"sync"
 	"text/tabwriter"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	"golang.org/x/term"
 
 	"github.com/grotto-run/grotto/abi"
@@ -65,11 +66,9 @@ func (c *Console) JSON(value any) error {
 
 // JSONLine returns what [Console.JSON] prints, without the line break.
 func JSONLine(value any) (string, error) {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return strings.TrimSuffix(line.String(), "\n"), err
+	// Scripts read this output, so it keeps the older rules for empty values.
+	line, err := json.Marshal(value, jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false))
+	return string(line), err
 }
 
 // Table prints rows as a result in aligned columns, with each cell neutralised.

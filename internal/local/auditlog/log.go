@@ -4,7 +4,6 @@ package auditlog
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,6 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/gofrs/flock"
 
 	"github.com/grotto-run/grotto/abi"
@@ -63,7 +64,8 @@ func (l *Log) Path() string { return filepath.Join(l.dir, currentName) }
 
 // Write appends a record. It fits the Audit field of the engine's options.
 func (l *Log) Write(_ context.Context, record abi.Record) {
-	data, err := json.Marshal(line{formatVersion, record})
+	// A record may quote a plugin, whose malformed text must not cost the record.
+	data, err := json.Marshal(line{formatVersion, record}, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if err == nil {

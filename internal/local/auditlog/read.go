@@ -3,11 +3,12 @@ package auditlog
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/grotto-run/grotto/abi"
 )
@@ -36,8 +37,8 @@ func (l *Log) readFile(path string, visit func(abi.Record) error) error {
 	lines := bufio.NewScanner(file)
 	lines.Buffer(nil, 2*maxFileBytes)
 	for number := 1; lines.Scan(); number++ {
-		// The record after a cut one shares its line. No string holds a bare
-		// quote, so this finds where the last record starts.
+		// The record after a cut one shares its line. No string holds a bare quote,
+		// and no other object begins with a version, so this finds where the last record starts.
 		start := bytes.LastIndex(lines.Bytes(), []byte(`{"version":`))
 		var stored line
 		err := json.Unmarshal(lines.Bytes()[max(start, 0):], &stored)

@@ -2,7 +2,6 @@
 package labelled
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -10,6 +9,9 @@ import (
 	"runtime"
 	"runtime/metrics"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/grotto-run/grotto/internal/testenv"
 )
@@ -38,9 +40,11 @@ func Read(sets ...string) (pages []Page, err error) {
 		if err == nil {
 			err = xz.Start()
 		}
-		for decoder := json.NewDecoder(lines); err == nil && decoder.More(); {
-			pages = append(pages, Page{Set: set})
-			err = decoder.Decode(&pages[len(pages)-1])
+		decoder := jsontext.NewDecoder(lines, jsontext.AllowInvalidUTF8(true))
+		for err == nil && decoder.PeekKind() != 0 {
+			page := Page{Set: set}
+			err = json.UnmarshalDecode(decoder, &page, json.MatchCaseInsensitiveNames(true))
+			pages = append(pages, page)
 		}
 		if err == nil {
 			err = xz.Wait()

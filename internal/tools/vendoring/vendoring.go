@@ -2,10 +2,11 @@
 package vendoring
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"regexp"
+
+	"github.com/go-json-experiment/json"
 )
 
 // Imports copies the packages that source imports, and those that they depend on, from one folder's node_modules to another's.
@@ -24,7 +25,9 @@ func Imports(source, from, to string) error {
 		}
 		nested, _ := filepath.Glob(filepath.Join(installed, "node_modules", "*", "package.json"))
 		for _, path := range append(nested, filepath.Join(installed, "package.json")) {
-			var manifest struct{ Dependencies map[string]string }
+			var manifest struct {
+				Dependencies map[string]string `json:"dependencies"`
+			}
 			data, err := os.ReadFile(path)
 			if err == nil {
 				err = json.Unmarshal(data, &manifest)
