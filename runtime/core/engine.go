@@ -95,6 +95,7 @@ func (e *Engine) Update(options Options) error {
 		Guard:    outbound,
 		Machine:  e.pool.machine,
 		Index:    e.pool.index,
+		Bundles:  &e.pool.bundles,
 	}, earlier)
 	next := &generation{config: options.Config, guard: outbound, catalog: packages, mayRender: options.Render}
 	if old := e.current.Swap(next); old != nil {

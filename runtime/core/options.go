@@ -62,6 +62,9 @@ type Package struct {
 	// AllTools offers every tool that it declares. Otherwise it offers only those that
 	// Grant.Plugins approves, since agents act on what a tool says of itself.
 	AllTools bool
+	// Shared says that its files are no one tenant's own, so a [Pool] bundles them once
+	// for all its engines. Each tenant still loads them in a sandbox of its own.
+	Shared bool
 	// AskURL gives its ask plugin the URL in place of the content, unless its
 	// manifest says which it takes.
 	AskURL bool

@@ -16,6 +16,7 @@ var contract string
 type Pool struct {
 	machine  *sandbox.Machine
 	index    *catalog.Index
+	bundles  catalog.SharedBundles
 	cacheDir string
 }
 

@@ -83,6 +83,7 @@ func (t *tenant) source(p store.Package) runtime.Package {
 		Hash:     p.Hash,
 		Grant:    p.Grant,
 		Expected: expectedOf(p),
+		Shared:   p.FromCatalog,
 		Open:     func(ctx context.Context) (map[string][]byte, error) { return t.open(ctx, p) },
 	}
 }

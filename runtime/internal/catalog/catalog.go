@@ -27,6 +27,7 @@ type Options struct {
 	Guard    *guard.Guard
 	Machine  *sandbox.Machine
 	Index    *Index
+	Bundles  *SharedBundles
 }
 
 // A Catalog is safe for concurrent use.

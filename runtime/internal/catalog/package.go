@@ -22,6 +22,7 @@ type Source struct {
 	Grant    abi.Grant
 	Expected []abi.PluginInfo
 	AllTools bool
+	Shared   bool
 	AskURL   bool
 	Hint     func(missing abi.Permissions) string
 }

@@ -61,7 +61,12 @@ func (p *Package) snapshot(
 	}
 	var built bundle.Bundle
 	source := func(ctx context.Context) (_ string, err error) {
-		built, err = p.bundle(ctx, loader, known, files)
+		build := func() (bundle.Bundle, error) { return p.bundle(ctx, loader, known, files) }
+		if p.Shared {
+			built, err = p.options.Bundles.get(ctx, known.Hash, build)
+		} else {
+			built, err = build()
+		}
 		return built.Script, err
 	}
 	describe := func(report string) ([]byte, bool, error) {
