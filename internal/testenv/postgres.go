@@ -37,8 +37,27 @@ func Postgres(t testing.TB) string {
 	return server.String()
 }
 
-// EachDatabase runs a test on a new SQLite database, and on a new PostgreSQL one.
+// PgBouncer is [Postgres] through the pooler whose address is in GROTTO_TEST_PGBOUNCER.
+func PgBouncer(t testing.TB) string {
+	t.Helper()
+	address := os.Getenv("GROTTO_TEST_PGBOUNCER")
+	if !strings.HasPrefix(address, "127.0.0.1:") {
+		Missing(t, "needs GROTTO_TEST_PGBOUNCER, the address of a PgBouncer on 127.0.0.1, which .ci/run starts")
+	}
+	location, err := url.Parse(Postgres(t))
+	OK(t, err)
+	location.Host = address
+	return location.String()
+}
+
+// EachDatabase runs a test on a new SQLite database, on a new PostgreSQL one, and on one behind PgBouncer.
 func EachDatabase(t *testing.T, test func(t *testing.T, location string)) {
 	t.Run("sqlite", func(t *testing.T) { test(t, filepath.Join(t.TempDir(), "grotto.db")) })
+	EachPostgres(t, test)
+}
+
+// EachPostgres is [EachDatabase] without SQLite.
+func EachPostgres(t *testing.T, test func(t *testing.T, location string)) {
 	t.Run("postgres", func(t *testing.T) { test(t, Postgres(t)) })
+	t.Run("pgbouncer", func(t *testing.T) { test(t, PgBouncer(t)) })
 }
