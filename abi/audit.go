@@ -54,10 +54,14 @@ type Record struct {
 	Hash string `json:"hash,omitempty"`
 	// Callers names the plugins that led to this one, outermost first.
 	Callers []string `json:"callers,omitempty"`
-	Method  string   `json:"method,omitempty"`
-	Origin  string   `json:"origin,omitempty"`
-	Path    string   `json:"path,omitempty"`
-	Status  int      `json:"status,omitzero"`
+	// CallID tells one call of a plugin from all others in the process, and CallerID is that of
+	// the call that made it, or zero. They are for building traces, and are not stored.
+	CallID   uint64 `json:"-"`
+	CallerID uint64 `json:"-"`
+	Method   string `json:"method,omitempty"`
+	Origin   string `json:"origin,omitempty"`
+	Path     string `json:"path,omitempty"`
+	Status   int    `json:"status,omitzero"`
 	// Secret is the name of the secret that was sent or refused.
 	Secret string `json:"secret,omitempty"`
 	// Reason says why something was denied.

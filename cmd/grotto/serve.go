@@ -16,6 +16,7 @@ import (
 	"github.com/grotto-run/grotto/internal/hosting/account"
 	"github.com/grotto-run/grotto/internal/hosting/server"
 	"github.com/grotto-run/grotto/internal/hosting/store"
+	"github.com/grotto-run/grotto/internal/hosting/telemetry"
 	"github.com/grotto-run/grotto/internal/local/home"
 	"github.com/grotto-run/grotto/internal/policy"
 	"github.com/grotto-run/grotto/runtime"
@@ -91,9 +92,12 @@ func (a *app) serve(ctx context.Context, given serveFlags) error {
 	if err := a.checkServeFlags(given, options.NeedsToken); err != nil {
 		return err
 	}
+	var err error
+	if options.Telemetry, err = telemetry.New(os.Getenv, options.Version, options.Log); err != nil {
+		return err
+	}
 	var tenants *account.Tenants
 	if given.multiTenant {
-		var err error
 		if tenants, err = a.tenantAccounts(ctx); err != nil {
 			return err
 		}
@@ -103,7 +107,6 @@ func (a *app) serve(ctx context.Context, given serveFlags) error {
 	// The operator's listener comes first, so that both are open once clients can connect.
 	var adminListener net.Listener
 	if given.adminAddress != "" {
-		var err error
 		if adminListener, err = listen(ctx, "--admin-addr", given.adminAddress); err != nil {
 			return err
 		}
@@ -115,6 +118,7 @@ func (a *app) serve(ctx context.Context, given serveFlags) error {
 		return err
 	}
 
+	defer options.Telemetry.Start()()
 	s := server.New(options)
 	running, ctx := errgroup.WithContext(ctx)
 	running.Go(func() error { return s.Serve(ctx, listener) })
@@ -124,6 +128,10 @@ func (a *app) serve(ctx context.Context, given serveFlags) error {
 	if tenants != nil {
 		running.Go(func() error {
 			tenants.Tend(ctx, given.retention, options.Log)
+			return nil
+		})
+		running.Go(func() error {
+			options.Telemetry.Follow(ctx, a.store)
 			return nil
 		})
 	}

@@ -40,6 +40,20 @@ type recorder struct {
 
 type recorderKey struct{}
 
+type watcherKey struct{}
+
+// WithWatcher returns a context under which watch is shown each audit record of a
+// request's calls as it is made. It may be called from many goroutines at once.
+func WithWatcher(ctx context.Context, watch func(abi.Record)) context.Context {
+	return context.WithValue(ctx, watcherKey{}, watch)
+}
+
+func showToWatcher(ctx context.Context, record abi.Record) {
+	if watch, isWatched := ctx.Value(watcherKey{}).(func(abi.Record)); isWatched {
+		watch(record)
+	}
+}
+
 // requestIDOf returns the id of the admitted request that a context is for, or "".
 func requestIDOf(ctx context.Context) string {
 	if r, isInRequest := ctx.Value(recorderKey{}).(recorder); isInRequest {
@@ -93,6 +107,7 @@ func (a *Admission) addUsage(plugin string, used store.Usage) {
 func gather(ctx context.Context, record abi.Record) {
 	r := ctx.Value(recorderKey{}).(recorder)
 	record.RequestID = r.admission.requestID
+	showToWatcher(ctx, record)
 
 	r.admission.mu.Lock()
 	defer r.admission.mu.Unlock()

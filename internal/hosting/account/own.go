@@ -124,6 +124,7 @@ func (o *Own) reload(ctx context.Context) error {
 // writeRecord is the engine's audit sink.
 func (o *Own) writeRecord(ctx context.Context, record abi.Record) {
 	record.RequestID = requestIDOf(ctx)
+	showToWatcher(ctx, record)
 	o.options.Log.Write(ctx, record)
 }
 

@@ -97,6 +97,7 @@ func adminRoute[In, Out any](pattern, summary string, handle func(context.Contex
 			return abi.Errorf(account.CodeUnauthorized, "the request does not have the operator's token").
 				WithHint("send the header Authorization: Bearer TOKEN, with the token in %s", AdminTokenVariable)
 		}
+		x.beginTrace()
 		defer keepConnection(x.Context())()
 		var in In
 		if _, err := x.readInput(&in, func(work func() error) error { return work() }); err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/cli/term"
 	"github.com/grotto-run/grotto/internal/hosting/account"
+	"github.com/grotto-run/grotto/internal/hosting/telemetry"
 )
 
 // An exchange is one request and its reply, with what the log says of them.
@@ -27,6 +28,8 @@ type exchange struct {
 	client   *account.Client
 	reserved memoryReservation
 	err      error
+	// trace is set once the token has been accepted, if the request is traced.
+	trace *telemetry.Trace
 }
 
 // Header returns the reply's header.
@@ -70,6 +73,7 @@ func (s *Server) exchange(w http.ResponseWriter, r *http.Request, mux *http.Serv
 	defer func() {
 		x.reserved.release()
 		x.report(time.Since(began))
+		x.endTrace(began)
 	}()
 	if err := s.checkSender(r); err != nil {
 		x.fail(err)
@@ -125,6 +129,9 @@ func (x *exchange) bearerToken() string {
 // authenticate finds the client whose token the request bears.
 func (x *exchange) authenticate() (err error) {
 	x.client, err = x.server.Accounts.Find(x.Context(), x.bearerToken())
+	if err == nil {
+		x.beginTrace()
+	}
 	return err
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/grotto-run/grotto/internal/advice"
 	"github.com/grotto-run/grotto/internal/hosting/account"
+	"github.com/grotto-run/grotto/internal/hosting/telemetry"
 )
 
 const (
@@ -42,6 +43,8 @@ type Options struct {
 	Log         *slog.Logger
 	// MemoryInUse is for the metrics.
 	MemoryInUse func() int64
+	// Telemetry may be nil.
+	Telemetry *telemetry.Exporter
 	// Admin is needed for [Server.ServeAdmin], and may otherwise be nil.
 	Admin *AdminOptions
 }

@@ -88,6 +88,10 @@ func (s *Scope) write(record abi.Record) {
 	plugin := s.plugin()
 	record.Time = time.Now().UTC()
 	record.Plugin, record.Package, record.Hash = plugin.Name, plugin.Package, plugin.Hash
+	record.CallID = s.id
+	if s.caller != nil {
+		record.CallerID = s.caller.id
+	}
 	if record.Decision == "" {
 		record.Decision = abi.Allowed
 	}

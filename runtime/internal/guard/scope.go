@@ -20,6 +20,8 @@ type Scope struct {
 	callersCall context.Context
 	depth       int
 	allowance   *allowance
+	// id is that of the call in audit records.
+	id uint64
 
 	mu sync.Mutex
 	// read lists the first variables that the plugin read. readPlain is set if any read gave a variable's own value.
@@ -28,6 +30,8 @@ type Scope struct {
 	wasDenied bool
 	bodies    []*body
 }
+
+var lastCallID atomic.Uint64
 
 // An allowance is what a package and its callees have used, or else what one built-in has.
 type allowance struct {
@@ -41,12 +45,13 @@ type allowance struct {
 
 // Root returns the scope of a plugin that the user called.
 func (s *Session) Root(plugin *policy.Principal) *Scope {
-	return &Scope{session: s, chain: s.guard.Model.Root(plugin), depth: 1, allowance: new(allowance)}
+	return &Scope{session: s, chain: s.guard.Model.Root(plugin), depth: 1, allowance: new(allowance), id: lastCallID.Add(1)}
 }
 
 // Enter returns the scope of a plugin that this one calls, during its own call.
 func (s *Scope) Enter(call context.Context, callee *policy.Principal) (*Scope, error) {
 	inner := &Scope{session: s.session, caller: s, callersCall: call, depth: s.depth + 1, allowance: s.allowance}
+	inner.id = lastCallID.Add(1)
 	if s.chain.Outermost() == nil {
 		// The plugins that a built-in calls for the user cannot starve one another.
 		inner.allowance = new(allowance)

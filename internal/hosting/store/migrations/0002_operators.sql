@@ -89,6 +89,14 @@ CREATE TABLE catalog (
 );
 CREATE UNIQUE INDEX catalog_offers ON catalog (name) WHERE offered;
 
+-- The one row says how far the audit records have been sent to a collector, and which server is at it.
+CREATE TABLE export_cursor (
+    seq        BIGINT NOT NULL,
+    holder     TEXT NOT NULL,
+    held_until BIGINT NOT NULL
+);
+INSERT INTO export_cursor (seq, holder, held_until) VALUES (0, '', 0);
+
 -- The tables below are the journal's. They have no foreign keys, and are written only
 -- by the last step of a transaction, so a call never waits for a server that has stalled.
 
