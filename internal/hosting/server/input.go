@@ -50,6 +50,7 @@ func (x *exchange) readInput(into any, compute func(work func() error) error) (w
 	if in, isLenient := into.(lenient); isLenient {
 		limit = in.maxBytes()
 		warnings = x.unknownParameters()
+		x.warnOfQuery()
 	} else if err := decodeQuery(x.URL.RawQuery, &noInput{}); err != nil {
 		return nil, err
 	}
@@ -83,7 +84,7 @@ func (x *exchange) unknownParameters() (warnings []string) {
 	return warnings
 }
 
-// warnOfQuery names the parameters in a header, for a route whose reply has no place for a warning.
+// warnOfQuery names the parameters in a header, since a failure and some other replies have no place for a warning.
 func (x *exchange) warnOfQuery() {
 	for _, warning := range x.unknownParameters() {
 		x.Header().Add("Warning", "299 - "+strconv.Quote(warning))
