@@ -330,17 +330,3 @@ func (s *Store) Revoke(ctx context.Context, by Author, tenant, name string) erro
 		return nil
 	})
 }
-
-// SaveSummaries stores the summary of each package whose files still have its hash.
-func (s *Store) SaveSummaries(ctx context.Context, tenant string, packages []Package) (err error) {
-	for some := range slices.Chunk(packages, rowsPerStep/10) {
-		err = cmp.Or(err, s.transact(ctx, func(t *transaction) error {
-			for _, p := range some {
-				t.exec("UPDATE packages SET summary = $4 WHERE tenant = $1 AND name = $2 AND hash = $3",
-					tenant, p.Name, p.Hash, p.Summary)
-			}
-			return nil
-		}))
-	}
-	return err
-}
