@@ -18,7 +18,11 @@ import (
 
 func auditCommand(a *app) *cobra.Command {
 	var query auditlog.Query
-	command := &cobra.Command{Use: "audit", Short: "Print the log of calls, requests, secrets, denials and grants, oldest first", Args: cobra.NoArgs}
+	command := &cobra.Command{
+		Use:   "audit",
+		Short: "Print the log of calls, requests, secrets, denials and changes, oldest first",
+		Args:  cobra.NoArgs,
+	}
 	// It needs only the folder, so that it works when the config or a policy is broken.
 	command.RunE = func(*cobra.Command, []string) error {
 		h, err := home.Open()
@@ -26,9 +30,10 @@ func auditCommand(a *app) *cobra.Command {
 			return err
 		}
 		return auditlog.New(h.Dir, a.console.Warn).Read(func(record abi.Record) error {
-			if !query.Matches(record) {
+			switch {
+			case !query.Matches(record):
 				return command.Context().Err()
-			} else if a.json {
+			case a.json:
 				return a.console.JSON(record)
 			}
 			return a.console.Result(auditLine(record))
@@ -41,7 +46,8 @@ func auditCommand(a *app) *cobra.Command {
 }
 
 func auditLine(r abi.Record) string {
-	details := []string{strings.Join(append(r.Callers, cmp.Or(r.Plugin, r.Package)), " > "), r.Action, r.Method, r.Origin + r.Path, r.Secret, r.Reason, string(r.Error)}
+	chain := strings.Join(append(r.Callers, cmp.Or(r.Plugin, r.Package)), " > ")
+	details := []string{chain, r.Action, r.Method, r.Origin + r.Path, r.Secret, r.Reason, string(r.Error)}
 	if r.Status != 0 {
 		details = append(details, fmt.Sprintf("status %d, %d bytes", r.Status, r.BytesIn))
 	}
@@ -55,5 +61,6 @@ func auditLine(r abi.Record) string {
 		details = append(details, advice.Flags(r.Grant.Permissions))
 	}
 	details = slices.DeleteFunc(details, func(detail string) bool { return detail == "" })
-	return term.Line(fmt.Sprintf("%s  %-7s  %-7s  %s", r.Time.Format(time.RFC3339), r.Event, r.Decision, strings.Join(details, "  ")))
+	when := r.Time.Format(time.RFC3339)
+	return term.Line(fmt.Sprintf("%s  %-7s  %-7s  %s", when, r.Event, r.Decision, strings.Join(details, "  ")))
 }

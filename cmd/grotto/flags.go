@@ -47,9 +47,11 @@ func (f sizeFlag) String() string {
 }
 
 func (f sizeFlag) Set(text string) error {
-	digits := strings.TrimRight(strings.ToLower(text), "gmib ")
+	text = strings.ToLower(text)
+	digits := strings.TrimRight(text, "gmib ")
 	number, err := strconv.ParseFloat(digits, 64)
-	scale := map[string]float64{"": 1, "m": 1, "mb": 1, "mib": 1, "g": 1024, "gb": 1024, "gib": 1024}[strings.TrimSpace(strings.ToLower(text[len(digits):]))]
+	scales := map[string]float64{"": 1, "m": 1, "mb": 1, "mib": 1, "g": 1024, "gb": 1024, "gib": 1024}
+	scale := scales[strings.TrimSpace(text[len(digits):])]
 	if size := number * scale; err == nil && size >= 1 && size < 1<<30 {
 		*f.mebibytes = int(size)
 		return nil

@@ -11,10 +11,15 @@ import (
 const release = "0.1.0"
 
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") && !strings.HasPrefix(info.Main.Version, "v0.0.0") {
-		return info.Main.Version[1:]
+	info, hasInfo := debug.ReadBuildInfo()
+	if !hasInfo {
+		return release
 	}
-	return release
+	number, isTagged := strings.CutPrefix(info.Main.Version, "v")
+	if !isTagged || strings.HasPrefix(number, "0.0.0") {
+		return release
+	}
+	return number
 }
 
 func versionCommand(a *app) *cobra.Command {

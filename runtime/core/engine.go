@@ -27,7 +27,7 @@ type Engine struct {
 	pool     *Pool
 	ownsPool bool
 	tenant   string
-	kit      kit.Kit
+	kit      *kit.Kit
 	children child.Share
 	current  atomic.Pointer[generation]
 }
@@ -47,7 +47,7 @@ func New(options Options) (*Engine, error) { return NewWithKit(options, kit.Kit{
 
 // NewWithKit is [New] with built-in plugins. It serves package runtime, and cannot be used from outside grotto.
 func NewWithKit(options Options, builtins kit.Kit) (*Engine, error) {
-	e := &Engine{pool: options.Pool, tenant: options.Tenant, kit: builtins}
+	e := &Engine{pool: options.Pool, tenant: options.Tenant, kit: &builtins}
 	if e.pool == nil {
 		e.pool = NewPool(PoolOptions{})
 		e.ownsPool = true

@@ -34,6 +34,7 @@ var permissionMakers = []func(*world) abi.Permissions{
 	func(w *world) abi.Permissions {
 		return abi.Permissions{LAN: []string{"http://" + pick(w, []string{"wiki.corp", "b.example.com", crawlHost})}}
 	},
+	func(*world) abi.Permissions { return abi.Permissions{LAN: []string{"http://a.example.com"}} },
 	func(*world) abi.Permissions { return abi.Permissions{Env: []string{"REGION"}} },
 	func(w *world) abi.Permissions {
 		return abi.Permissions{Secrets: map[string]abi.Secret{"TOKEN": {Host: pick(w, grantableHosts[:2])}}}

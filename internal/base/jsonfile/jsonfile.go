@@ -4,6 +4,7 @@ package jsonfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -34,7 +35,8 @@ func Read(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
@@ -71,37 +73,43 @@ func decode(name string, data []byte, into any, option json.Options) error {
 	if err == nil {
 		err = json.Unmarshal(data, into, option)
 	}
-	at := func(offset int64, format string, args ...any) *abi.Error {
-		before := data[:min(int(offset), len(data))]
-		line, column := bytes.Count(before, []byte("\n"))+1, len(before)-bytes.LastIndexByte(before, '\n')
-		return &abi.Error{Code: abi.CodeInvalidInput, Message: fmt.Sprintf("%s:%d:%d: %s", name, line, column, fmt.Sprintf(format, args...)), Err: err}
-	}
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		switch {
-		case errors.Is(err, jsontext.ErrDuplicateName):
-			return at(syntax.ByteOffset, "the key %.80q is repeated", syntax.JSONPointer.LastToken()).WithHint("keep one of the two")
-		case errors.Is(err, io.ErrUnexpectedEOF):
-			return at(syntax.ByteOffset, "the JSON ends too soon").WithHint("close each { and [; an empty object is {}")
-		}
-		return at(syntax.ByteOffset, "%v", syntax.Err).WithHint(`JSON is UTF-8 with straight "double quotes", and no comments or trailing commas`)
-	}
-	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
-		if key := semantic.JSONPointer.LastToken(); errors.Is(err, json.ErrUnknownName) {
-			return at(semantic.ByteOffset, "unknown key %.80q", key).WithHint("%s", spell.Hint(key, Keys(semantic.GoType)))
-		}
-		place := strings.ReplaceAll(strings.TrimPrefix(string(semantic.JSONPointer), "/"), "/", ".")
-		if place == "" {
-			place = "it"
-		}
-		return at(semantic.ByteOffset, "%.80s must be %s", place, describe(semantic.GoType))
-	}
 	if err != nil {
-		return abi.Errorf(abi.CodeInvalidInput, "%s: %w", name, err)
+		return explain(name, data, err)
 	}
 	return nil
 }
 
-// Keys returns those of a struct type.
+// explain words a decoder's error, with its place in the file and the likely fix.
+func explain(name string, data []byte, cause error) error {
+	at := func(offset int64, format string, args ...any) *abi.Error {
+		before := data[:min(int(offset), len(data))]
+		line := bytes.Count(before, []byte("\n")) + 1
+		column := len(before) - bytes.LastIndexByte(before, '\n')
+		message := fmt.Sprintf("%s:%d:%d: %s", name, line, column, fmt.Sprintf(format, args...))
+		return &abi.Error{Code: abi.CodeInvalidInput, Message: message, Err: cause}
+	}
+	syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](cause)
+	semantic, isSemantic := errors.AsType[*json.SemanticError](cause)
+	switch {
+	case isSyntax && errors.Is(cause, jsontext.ErrDuplicateName):
+		return at(syntax.ByteOffset, "the key %.80q is repeated", syntax.JSONPointer.LastToken()).
+			WithHint("keep one of the two")
+	case isSyntax && errors.Is(cause, io.ErrUnexpectedEOF):
+		return at(syntax.ByteOffset, "the JSON ends too soon").WithHint("close each { and [; an empty object is {}")
+	case isSyntax:
+		return at(syntax.ByteOffset, "%v", syntax.Err).
+			WithHint(`JSON is UTF-8 with straight "double quotes", and no comments or trailing commas`)
+	case isSemantic && errors.Is(cause, json.ErrUnknownName):
+		key := semantic.JSONPointer.LastToken()
+		return at(semantic.ByteOffset, "unknown key %.80q", key).WithHint("%s", spell.Hint(key, Keys(semantic.GoType)))
+	case isSemantic:
+		place := strings.ReplaceAll(strings.TrimPrefix(string(semantic.JSONPointer), "/"), "/", ".")
+		return at(semantic.ByteOffset, "%.80s must be %s", cmp.Or(place, "it"), describe(semantic.GoType))
+	}
+	return abi.Errorf(abi.CodeInvalidInput, "%s: %w", name, cause)
+}
+
+// Keys returns the JSON keys of a struct type, and nil for any other type.
 func Keys(object reflect.Type) (keys []string) {
 	if object == nil || object.Kind() != reflect.Struct {
 		return nil

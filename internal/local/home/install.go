@@ -76,24 +76,38 @@ func (h *Home) Install(ctx context.Context, name string, files pack.Files, pin P
 		if err != nil {
 			return err
 		}
-		if replaces == nil {
-			if err = h.CheckFree(name); err == nil {
-				err = h.forget(filepath.Join(h.PluginsDir, name))
-			}
-		} else if !reflect.DeepEqual(pins[name], *replaces) {
-			err = abi.Errorf(abi.CodeInvalidInput, "another command changed %s meanwhile", name).WithHint("try again")
+		if err := h.claim(name, pins[name], replaces); err != nil {
+			return err
 		}
+		pins[name] = pin
+		err = h.writePending(name, files)
 		if err == nil {
-			err = os.RemoveAll(filepath.Join(h.pendingDir(), name))
-		}
-		if err == nil {
-			err = pack.Write(filepath.Join(h.pendingDir(), name), files)
-		}
-		if pins[name] = pin; err == nil {
 			err = h.writeLock(pins)
 		}
 		return errors.Join(err, h.finishInstall())
 	})
+}
+
+// claim fails unless a name is free, or has the pin that is to be replaced. A new package inherits nothing from an earlier one.
+func (h *Home) claim(name string, held Pin, replaces *Pin) error {
+	if replaces != nil {
+		if !reflect.DeepEqual(held, *replaces) {
+			return abi.Errorf(abi.CodeInvalidInput, "another command changed %s meanwhile", name).WithHint("try again")
+		}
+		return nil
+	}
+	if err := h.CheckFree(name); err != nil {
+		return err
+	}
+	return h.forget(filepath.Join(h.PluginsDir, name))
+}
+
+func (h *Home) writePending(name string, files pack.Files) error {
+	dir := filepath.Join(h.pendingDir(), name)
+	if err := os.RemoveAll(dir); err != nil {
+		return err
+	}
+	return pack.Write(dir, files)
 }
 
 // Link puts a link to a package's folder in the home, with a grant.

@@ -25,11 +25,13 @@ func SystemPolicy() string {
 func ReadPolicies(paths []string) (policies []abi.Policy, err error) {
 	for i, path := range append([]string{SystemPolicy()}, paths...) {
 		data, err := jsonfile.Read(path)
-		if err != nil {
+		isSystems := i == 0
+		switch {
+		case err != nil:
 			return nil, abi.Errorf(abi.CodeInvalidInput, "the policy cannot be read: %w", err)
-		} else if data == nil && i == 0 {
+		case data == nil && isSystems:
 			continue
-		} else if data == nil {
+		case data == nil:
 			return nil, abi.Errorf(abi.CodeNotFound, "there is no policy file %s", path)
 		}
 		var read abi.Policy

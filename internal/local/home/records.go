@@ -123,7 +123,8 @@ func (h *Home) EditGrant(ctx context.Context, dir, hash string, edit func(abi.Gr
 		}
 		if pin, ok := pins[h.pinName(dir)]; ok {
 			if hash != "" && hash != pin.Hash {
-				return abi.Errorf(abi.CodeInvalidPlugin, "the package's files are not those that were installed").WithHint("run grotto plugin sync, and try again")
+				return abi.Errorf(abi.CodeInvalidPlugin, "the package's files are not those that were installed").
+					WithHint("run grotto plugin sync, and try again")
 			}
 			if pin.Grant, err = edit(pin.Grant); err != nil {
 				return err
@@ -156,7 +157,8 @@ func (h *Home) editGrants(edit func(*grantsFile) error) error {
 func (h *Home) SetDisabled(ctx context.Context, dir string, disabled bool) error {
 	return h.exclusively(ctx, func() error {
 		return h.editGrants(func(file *grantsFile) error {
-			if file.enable(dir); disabled {
+			file.enable(dir)
+			if disabled {
 				file.Disabled = append(file.Disabled, dir)
 			}
 			return nil

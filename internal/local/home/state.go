@@ -132,7 +132,8 @@ func (s *State) Unlocked(action string) error {
 	if len(s.Locks) == 0 {
 		return nil
 	}
-	return abi.Errorf(abi.CodePermissionDenied, "%s is refused: the administrator's policy allows only the packages and grants of %s", action, s.Locks[0]).
+	const refused = "%s is refused: the administrator's policy allows only the packages and grants of %s"
+	return abi.Errorf(abi.CodePermissionDenied, refused, action, s.Locks[0]).
 		WithHint("grotto plugin sync installs those")
 }
 
