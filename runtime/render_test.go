@@ -164,7 +164,8 @@ func TestScriptsReachPublicHostsAndTheirOwnOrigin(t *testing.T) {
 		w.Header().Set("Content-Type", "text/html")
 		fmt.Fprint(w, shell(`show(await fetch(location.href).then(() => "reached", () => "refused"))`))
 	})
-	testenv.Equal(t, r.mustFetch("http://turn.example.com/turn/page").Text, "refused")
+	turned := r.mustFetch("http://turn.example.com/turn/page")
+	testenv.Equal(t, turned.Page.URL+" "+turned.Text, "http://turn.example.com/turn/page refused")
 	testenv.Lacks(t, fmt.Sprint(internet.Dialled()), "10.0.0.9")
 }
 

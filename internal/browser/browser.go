@@ -47,7 +47,7 @@ type Result struct {
 	Status int
 	// Unfinished names the limit at which the page was taken, if it was still loading then.
 	Unfinished *abi.Error
-	// Failures counts the requests that got no response, and FirstFailure is the error of the first.
+	// Failures counts the requests that failed, and FirstFailure is the error of the first.
 	Failures     int
 	FirstFailure error
 }

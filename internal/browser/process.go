@@ -41,14 +41,24 @@ var quietFlags = []string{
 	"--disable-crash-reporter",
 	"--disable-gpu",
 	"--disable-software-rasterizer",
-	"--disable-features=MediaRouter,WebRtcHideLocalIpsWithMdns,OptimizationHints,Translate,AutofillServerCommunication," +
-		"SpareRendererForSitePerProcess,Prerender2",
+	"--disable-features=" + strings.Join(unwantedFeatures, ","),
 	"--deny-permission-prompts",
 	"--mute-audio",
 	"--password-store=basic",
 	"--use-mock-keychain",
 	"--blink-settings=imagesEnabled=false",
 	"--window-size=1280,1024",
+}
+
+// unwantedFeatures are named as Chromium names them. It ignores a name that it does not know.
+var unwantedFeatures = []string{
+	// These would use the network.
+	"MediaRouter", "WebRtcHideLocalIpsWithMdns", "OptimizationHints", "Translate", "AutofillServerCommunication",
+	// These would change the page's address.
+	"HttpsUpgrades", "HttpsFirstModeIncognito", "HttpsFirstBalancedModeAutoEnable",
+	// These would start processes that nothing needs.
+	"SpareRendererForSitePerProcess", "Prerender2", "PreloadTopChromeWebUI", "InitialWebUI", "WebUIReloadButton",
+	"WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup",
 }
 
 // exitPatience is how long a killed browser's processes have to let go of its profile.

@@ -46,7 +46,7 @@ type traffic struct {
 	asked, sent, pending int
 	// limit is the error of the first that passed a limit. None is answered after it.
 	limit *abi.Error
-	// failures counts those that got no response.
+	// failures counts those that got no response, a server's error, or no script.
 	failures     int
 	firstFailure error
 	// status is that of the last document that a script went to.
@@ -122,21 +122,28 @@ func (a *answerer) fulfilPage(paused pausedRequest) {
 
 func (a *answerer) answer(paused pausedRequest) {
 	status, err := a.relay(paused)
+	if err != nil {
+		a.fail(paused)
+	}
+	// Pages ask for data that may not be there as a matter of course, but not for scripts.
+	if status >= http.StatusInternalServerError || status >= http.StatusBadRequest && paused.Type == "Script" {
+		location, _, _ := strings.Cut(paused.Request.URL, "?")
+		err = abi.Errorf(abi.CodeFetchFailed, "%.200s answered with status %d", location, status)
+	}
+
 	a.mu.Lock()
+	defer a.mu.Unlock()
 	a.traffic.pending--
-	switch {
-	case err == nil && paused.Type == "Document" && paused.Frame == a.mainFrame:
+	if status != 0 && paused.Type == "Document" && paused.Frame == a.mainFrame {
 		a.traffic.status = status
+	}
+	switch {
 	case err == nil:
 	case abi.AsError(err).Code == abi.CodeLimitExceeded:
 		a.traffic.limit = cmp.Or(a.traffic.limit, abi.AsError(err))
 	default:
 		a.traffic.failures++
 		a.traffic.firstFailure = cmp.Or(a.traffic.firstFailure, err)
-	}
-	a.mu.Unlock()
-	if err != nil {
-		a.fail(paused)
 	}
 }
 

@@ -18,7 +18,7 @@ const (
 	lookInterval = 100 * time.Millisecond
 	// quietLooks is how many looks in a row must find nothing new, for a page to be done.
 	quietLooks = 5
-	// stallPart is the part of its patience for which a page that is not done may show nothing new: 4 means a quarter.
+	// stallPart is the part of its patience for which a page may go on with only requests, or only changes: 4 means a quarter.
 	stallPart = 4
 	// defaultPatience is for a context that has no deadline.
 	defaultPatience = 15 * time.Second
@@ -144,36 +144,40 @@ func (t *tab) awaitQuiet(ctx context.Context, patience time.Duration) *abi.Error
 	defer cancel()
 	stall := patience / stallPart
 	var lastSeen sight
-	var lastSent, quiet int
-	for changedAt := time.Now(); pause(ctx); {
+	// quiet counts the looks since anything happened, and changesSinceBusy the changes of text since the last request.
+	var lastSent, quiet, changesSinceBusy int
+	changedAt, busyAt := time.Now(), time.Now()
+	for pause(ctx) {
 		seen, err := t.look(ctx, 0)
 		if err != nil {
 			break
 		}
 		requests := t.answerer.state()
-		if requests.limit != nil {
-			return requests.limit
-		}
 		isBusy := requests.pending > 0 || requests.sent != lastSent || !seen.IsLoaded
 		quiet++
-		if isBusy || seen != lastSeen {
-			quiet = 0
+		if seen != lastSeen {
+			quiet, changedAt = 0, time.Now()
+			changesSinceBusy++
 		}
-		// A blank page is making progress for as long as it is busy.
-		if seen != lastSeen || isBusy && seen.IsBlank {
-			changedAt = time.Now()
+		if isBusy {
+			quiet, changesSinceBusy, busyAt = 0, 0, time.Now()
 		}
 		lastSeen, lastSent = seen, requests.sent
 
-		hasStalled := time.Since(changedAt) > stall
 		switch {
-		case quiet >= quietLooks && (!seen.IsBlank || hasStalled):
+		case requests.limit != nil:
+			return requests.limit
+		case quiet >= quietLooks && (!seen.IsBlank || time.Since(busyAt) > stall):
+			// A blank page is given longer, since it may be waiting for a timer.
 			return nil
-		case isBusy && hasStalled:
-			return gaveUp("it had shown nothing new for %v, an eighth of the call's time", stall)
+		case seen.IsBlank:
+		case isBusy && time.Since(changedAt) > stall:
+			return gaveUp("its requests had brought no new text for %v, an eighth of the call's time", stall)
+		case quiet == 0 && time.Since(busyAt) > stall && changesSinceBusy > quietLooks:
+			return gaveUp("its text had kept changing for %v, an eighth of the call's time", stall)
 		}
 	}
-	return gaveUp("it had had %v, half of the call's time", patience)
+	return gaveUp("it reached %v, half of the call's time", patience)
 }
 
 func gaveUp(format string, waited time.Duration) *abi.Error {

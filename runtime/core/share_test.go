@@ -144,3 +144,10 @@ func TestACallLoadsOnlyTheExpectedPackagesThatItUses(t *testing.T) {
 	testenv.Holds(t, fmt.Sprint(plugins), "unused")
 	testenv.Lacks(t, fmt.Sprint(plugins), "-gone")
 }
+
+func TestABuiltinKeepsToTheCPULimit(t *testing.T) {
+	request := parsing(strings.Repeat("<p>x", 200_000))
+	request.Limits.CPUMs = 1
+	_, err := newWorld(t).call(request)
+	testenv.Fails(t, err, abi.CodeCPULimit, "1ms")
+}

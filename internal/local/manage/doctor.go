@@ -57,7 +57,7 @@ func (m *Manager) Examine(ctx context.Context) []Finding {
 	return slices.Concat(
 		[]Finding{m.examineHome(), m.examineCache()},
 		m.examinePackageDirs(),
-		[]Finding{m.examineSandbox(ctx), m.examinePDF(ctx)},
+		[]Finding{m.examineSandbox(ctx), m.examinePDF(ctx), m.examineBrowser()},
 		m.examineConfig(ctx),
 		m.examinePackages(ctx),
 	)
