@@ -14,12 +14,12 @@ import (
 	"golang.org/x/net/netutil"
 
 	"github.com/grotto-run/grotto/internal/advice"
+	"github.com/grotto-run/grotto/internal/base/userfile"
 	"github.com/grotto-run/grotto/internal/hosting/account"
 	"github.com/grotto-run/grotto/internal/hosting/telemetry"
 )
 
 const (
-	maxConnections      = 8192
 	maxAdminConnections = 256
 	maxHeaderBytes      = 64 << 10
 	// The times that a client has to send its headers, to send all of a request, and to take a reply.
@@ -30,6 +30,9 @@ const (
 	// drainTime is how long requests in flight may go on once the server is told to stop.
 	drainTime = 2*time.Minute + 5*time.Second
 )
+
+// maxConnections leaves half of the process's files for outbound requests, the database and child processes.
+func maxConnections() int { return min(8192, userfile.MaxOpen()/2) }
 
 // Options configure a [Server].
 type Options struct {
@@ -65,7 +68,7 @@ type Server struct {
 
 // New makes a server.
 func New(options Options) *Server {
-	s := &Server{Options: options, readTime: readTime, maxConnections: maxConnections}
+	s := &Server{Options: options, readTime: readTime, maxConnections: maxConnections()}
 	s.draining, s.drain = context.WithCancel(context.Background())
 	s.metrics = newMetrics(s.places.inUse, options.MemoryInUse)
 	return s

@@ -25,9 +25,10 @@ const (
 	watchInterval = 2 * time.Second
 	// keepAliveInterval is shorter than the time after which proxies close a silent stream.
 	keepAliveInterval = 25 * time.Second
-	// A stream holds a connection and no other resource. These bound them, for one account and in all.
+	// A stream holds a connection and no other resource. These bound them: for one account,
+	// and in all as a part of the server's connections, where 4 means a quarter.
 	maxAccountStreams = 32
-	maxStreams        = maxConnections / 4
+	streamsPart       = 4
 
 	methodListen = "subscriptions/listen"
 )
@@ -124,7 +125,7 @@ func (c *streamCounts) open(owner *account.Account) (closeStream func(), err err
 	switch {
 	case c.byAccount[owner] >= maxAccountStreams:
 		return nil, abi.Errorf(account.CodeTooMany, "%d clients are listening for changes already", maxAccountStreams)
-	case c.total >= maxStreams:
+	case c.total >= maxConnections()/streamsPart:
 		return nil, abi.Errorf(abi.CodeOverloaded, "too many clients are listening for changes")
 	case c.byAccount == nil:
 		c.byAccount = map[*account.Account]int{}

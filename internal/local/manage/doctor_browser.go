@@ -11,7 +11,7 @@ func (m *Manager) examineBrowser() Finding {
 	program, err := browser.Find(configured)
 	switch {
 	case err == nil:
-		return Finding{StatusOK, "browser", "pages are rendered with " + program, ""}
+		return passed("browser", "pages are rendered with "+program)
 	case configured != "":
 		return Failure("browser", err)
 	}
