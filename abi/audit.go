@@ -13,6 +13,8 @@ const (
 	EventDenial  Event = "denial"
 	EventGrant   Event = "grant"
 	EventRevoke  Event = "revoke"
+	// EventToken is the host's own request for the token of the credential in the record's Secret.
+	EventToken Event = "token"
 	// EventChange is any other change of what is stored. The record's Action says which.
 	EventChange Event = "change"
 	// EventRender is the running of a page's scripts in a browser. Their requests have records of their own.
@@ -62,7 +64,7 @@ type Record struct {
 	Origin   string `json:"origin,omitempty"`
 	Path     string `json:"path,omitempty"`
 	Status   int    `json:"status,omitzero"`
-	// Secret is the name of the secret that was sent or refused.
+	// Secret is the name of the secret, or the credential, that was sent or refused.
 	Secret string `json:"secret,omitempty"`
 	// Reason says why something was denied.
 	Reason string `json:"reason,omitempty"`

@@ -12,6 +12,8 @@ type Permissions struct {
 	Env []string `json:"env,omitempty"`
 	// Secrets names the variables that it may send but never read.
 	Secrets map[string]Secret `json:"secrets,omitempty"`
+	// Credentials are authentications that the host makes for it, by the name of each one's placeholder.
+	Credentials map[string]Credential `json:"credentials,omitempty"`
 	// Call names the plugins that may use their own grant when it calls them,
 	// or "configured:" and a kind.
 	Call []string `json:"call,omitempty"`
@@ -115,6 +117,7 @@ type Allow struct {
 	// For this list and the next two, nil sets no bound and an empty list allows none.
 	Env []string `json:"env,omitzero"`
 	// Secrets names the variables that may be sent, as NAME or as NAME@HOST. A name may end in *.
+	// Each key of a credential must be allowed at its token endpoint, and at its host.
 	Secrets []string `json:"secrets,omitzero"`
 	// Call names the plugins that a call grant may lend. A name may end in *.
 	Call []string `json:"call,omitzero"`

@@ -32,6 +32,8 @@ const (
 	// RemedyMoveSecrets is for the variables in Names, which Package puts where no secret can go.
 	// Either its code sends them another way, or it is granted their values.
 	RemedyMoveSecrets RemedyKind = "move_secrets"
+	// RemedyLogIn has the user sign in for the credential of Package that is in Names.
+	RemedyLogIn RemedyKind = "log_in"
 	// RemedyRaiseLimit raises the limit in Names: "memoryMiB", "cpuMs" or "timeoutMs".
 	RemedyRaiseLimit RemedyKind = "raise_limit"
 	// RemedyListPlugins looks at the list of plugins, or at that of tools if Names holds "tool".

@@ -31,6 +31,8 @@ type (
 	Request = core.Request
 	// A Result is what a call returned.
 	Result = core.Result
+	// A Login is a user's sign-in through a browser.
+	Login = core.Login
 	// A Message is a line of a plugin's console, or a warning.
 	Message = core.Message
 	// A Pool holds compiled code, snapshots and idle sandboxes, for any number of engines.

@@ -85,6 +85,7 @@ func (a *app) open(ctx context.Context) (err error) {
 func (a *app) options(state *home.State) runtime.Options {
 	options := state.Options()
 	options.Pool, options.Audit = a.pool, a.record
+	options.Tokens = a.home.Tokens()
 	options.Resolve, options.Dial = a.resolve, a.dial
 	options.Render = !a.withoutBrowser
 	return options

@@ -71,12 +71,13 @@ func (a *app) yesFlag(command *cobra.Command) {
 // To revoke a secret its name is enough.
 func permissionFlags(command *cobra.Command, revoking bool) func() (abi.Permissions, error) {
 	var p abi.Permissions
-	var secrets []string
+	var secrets, credentials []string
 	flags := command.Flags()
 	flags.StringArrayVar(&p.Net, "net", nil, "public hosts, as a `rule`: [METHOD ][scheme://]host[:port][/path]")
 	flags.StringArrayVar(&p.LAN, "lan", nil, "one host that may be private, as a `rule`: http://wiki.corp:8090")
 	flags.StringArrayVar(&p.Env, "env", nil, "a variable whose value it may read, by `name`")
 	flags.StringArrayVar(&secrets, "secret", nil, "a variable that it may send but not read: `NAME@HOST`[,header=H|,query=P|,body=F]; HOST may be a rule")
+	flags.StringArrayVar(&credentials, "credential", nil, "a credential that the manifest declares, by `name`")
 	flags.StringArrayVar(&p.Call, "call", nil, "a plugin, by `name` or as configured:TYPE, that may use its own grant when called")
 	return func() (abi.Permissions, error) {
 		p.Secrets = map[string]abi.Secret{}
@@ -90,6 +91,12 @@ func permissionFlags(command *cobra.Command, revoking bool) func() (abi.Permissi
 			}
 			p.Secrets = policy.Merge(p, abi.Permissions{Secrets: map[string]abi.Secret{name: secret}}).Secrets
 		}
-		return p, policy.Check(p)
+		err := policy.Check(p)
+		// Each has only its name, until the manifest is read.
+		p.Credentials = map[string]abi.Credential{}
+		for _, name := range credentials {
+			p.Credentials[name] = abi.Credential{}
+		}
+		return p, err
 	}
 }

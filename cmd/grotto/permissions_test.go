@@ -21,7 +21,11 @@ var permissionSamples = map[string]struct{ good, malformed string }{
 	"lan":     {`["sample.corp"]`, `["*"]`},
 	"env":     {`["SAMPLE"]`, `["GROTTO_API_TOKEN"]`},
 	"secrets": {`{"SAMPLE": {"host": "example.com"}}`, `{"SAMPLE": {"host": "*"}}`},
-	"call":    {`["sample"]`, `["configured:nothing"]`},
+	"credentials": {
+		`{"SAMPLE": {"type": "github-app", "host": "example.com", "appId": "A", "installationId": "I", "privateKey": "K"}}`,
+		`{"SAMPLE": {"type": "github-app", "host": "example.com"}}`,
+	},
+	"call": {`["sample"]`, `["configured:nothing"]`},
 }
 
 // closedPolicy allows nothing: each of its lists is empty, and none is nil.
@@ -85,5 +89,9 @@ func throughFlags(t *testing.T, p abi.Permissions) abi.Permissions {
 	testenv.OK(t, command.ParseFlags(strings.Fields(advice.Flags(p))))
 	given, err := read()
 	testenv.OK(t, err)
+	// The flag names a credential, and the manifest describes it.
+	for name := range given.Credentials {
+		given.Credentials[name] = p.Credentials[name]
+	}
 	return given
 }

@@ -16,7 +16,7 @@ func pluginCommand(a *app) *cobra.Command {
 	return group("plugin", "Install, inspect and permit plugins",
 		pluginAddCommand(a), pluginUpdateCommand(a), pluginSyncCommand(a), pluginNewCommand(a),
 		pluginListCommand(a), pluginShowCommand(a), pluginValidateCommand(a), pluginGrantCommand(a), pluginRevokeCommand(a),
-		pluginSetCommand(a),
+		pluginSetCommand(a), pluginLoginCommand(a), pluginLogoutCommand(a),
 		a.named("use", "Configure a plugin for its type", func(ctx context.Context, name string) error { return a.manager().Use(ctx, name) }),
 		a.named("remove", "Delete a package and its grant", func(ctx context.Context, name string) error { return a.manager().Remove(ctx, name) }),
 		a.named("enable", "Put a disabled package back into use", func(ctx context.Context, name string) error { return a.manager().Enable(ctx, name, true) }),

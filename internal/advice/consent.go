@@ -54,6 +54,9 @@ func Consent(part abi.Grant, holder Holder) []Line {
 			c.secret(name, place)
 		}
 	}
+	for _, name := range slices.Sorted(maps.Keys(p.Credentials)) {
+		c.credential(name, p.Credentials[name])
+	}
 	for _, name := range p.Env {
 		risk := when(policy.LooksLikeKey(name), "that looks like a key, which it would not see as a secret")
 		c.add(risk, "read the value of your variable %s", name)

@@ -33,6 +33,10 @@ func Denial(decision policy.Decision) string {
 	if words, isKnown := denials[decision.Denial]; isKnown {
 		return words
 	}
+	if decision.Denial == policy.CredentialMisplaced {
+		const misplaced = "the credential %s goes only in the Authorization header of requests to %s"
+		return fmt.Sprintf(misplaced, decision.Secret, policy.AsDialled(decision.Place.Host))
+	}
 	return fmt.Sprintf("the secret %s may not be sent %s", cmp.Or(decision.Secret, "of another plugin"), secretMisuse(decision))
 }
 

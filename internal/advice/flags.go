@@ -65,6 +65,7 @@ func Flags(p abi.Permissions) string {
 			add("--secret", secretFlag(name, place))
 		}
 	}
+	add("--credential", slices.Sorted(maps.Keys(p.Credentials))...)
 	add("--env", p.Env...)
 	add("--call", p.Call...)
 	return strings.Join(words, " ")

@@ -25,6 +25,8 @@ func (r Reader) lines(remedy abi.Remedy) []string {
 		return r.setVariables(remedy.Names)
 	case abi.RemedyGiveSettings:
 		return r.giveSettings(remedy)
+	case abi.RemedyLogIn:
+		return r.logIn(remedy)
 	case abi.RemedyMoveSecrets:
 		return r.moveSecrets(remedy)
 	case abi.RemedyRaiseLimit:
@@ -74,6 +76,18 @@ func (r Reader) grant(remedy abi.Remedy) []string {
 		host := hostsOf(missing.Secrets[name])
 		const caution = "RISKY: that sends your %s to %s, a host that the plugin chose. Grant it only if the key is for that host."
 		lines = append(lines, fmt.Sprintf(caution, name, host))
+	}
+	for _, name := range slices.Sorted(maps.Keys(missing.Credentials)) {
+		credential := missing.Credentials[name]
+		hosts := policy.HostOf(credential.Host)
+		if endpoint := policy.TokenURL(credential); endpoint != "" {
+			hosts += " and " + policy.RuleOfURL(endpoint)
+		}
+		const caution = "RISKY: the credential %s uses your %s for %s, which its manifest chose."
+		lines = append(lines, fmt.Sprintf(caution, name, strings.Join(policy.KeyNames(credential), ", "), hosts))
+	}
+	if sendsOAuthKeys(missing) {
+		lines = append(lines, "The plugin would see the token that it gets. With an oauth2 credential in its manifest, it would not.")
 	}
 	if wider := policy.WholeHosts(missing); !slices.Equal(wider.Net, missing.Net) || !slices.Equal(wider.LAN, missing.LAN) {
 		lines = append(lines, "or, for any request there, give "+r.spell(wider)+" instead")

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"maps"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -100,6 +101,8 @@ func (c Ceiling) Forbidden(grant abi.Grant) abi.Permissions {
 	forbidden.Secrets = keepPlaces(p.Secrets, func(name string, place abi.Secret) bool {
 		return !c.allowsSecret(name, place) || c.forbidsHost(place.Host)
 	})
+	forbidden.Credentials = maps.Clone(p.Credentials)
+	maps.DeleteFunc(forbidden.Credentials, func(_ string, credential abi.Credential) bool { return c.allowsCredential(credential) })
 	for _, entry := range p.Call {
 		plugin := entry
 		if callee, isTied := grant.Callees[entry]; isTied {

@@ -144,17 +144,23 @@ const (
 	AsValue
 	// AsSetting shows the package's own setting of that name, if that has a value.
 	AsSetting
+	// AsCredential shows a stand-in for a credential. OnlyForHost hides a key that one is made from.
+	AsCredential
+	OnlyForHost
 )
 
 // Variable returns what a package's plugin sees of a variable.
 func (c *Chain) Variable(name string) Visibility {
 	permissions := c.Plugin.Grant.Permissions
 	_, isSecret := permissions.Secrets[name]
+	_, isCredential := permissions.Credentials[name]
 	switch {
-	case !isSecret && !slices.Contains(permissions.Env, name):
+	case !isSecret && !isCredential && !slices.Contains(permissions.Env, name):
 		return c.setting(name)
 	case !c.isLent(name):
 		return Withheld
+	case isCredential:
+		return AsCredential
 	case isSecret:
 		return AsPlaceholder
 	case !c.model.ceiling.allowsEnv(name):
@@ -168,6 +174,8 @@ func (c *Chain) setting(name string) Visibility {
 	_, isDeclared := c.Plugin.Settings[name]
 	_, isGiven := c.Plugin.Grant.Settings[name]
 	switch {
+	case !isDeclared && !isGiven && slices.Contains(allKeyNames(c.Plugin.Grant.Permissions), name):
+		return OnlyForHost
 	case !isDeclared && !isGiven:
 		return Ungranted
 	case isGiven && !c.isLent(name):
@@ -176,9 +184,10 @@ func (c *Chain) setting(name string) Visibility {
 	return AsSetting
 }
 
-// VariableNames lists the variables of a grant, in order.
+// VariableNames lists the variables and the credentials of a grant, in order.
 func VariableNames(p abi.Permissions) []string {
 	names := slices.AppendSeq(slices.Clone(p.Env), maps.Keys(p.Secrets))
+	names = slices.AppendSeq(names, maps.Keys(p.Credentials))
 	slices.Sort(names)
 	return names
 }

@@ -75,6 +75,7 @@ func Check(p abi.Permissions) error {
 		checkEach("env", p.Env, CheckVariable),
 		checkEach("call", p.Call, checkCallee),
 		checkEach("secrets", slices.Sorted(maps.Keys(p.Secrets)), checkSecretNamed),
+		checkCredentials(p),
 	)
 }
 

@@ -10,7 +10,7 @@ import (
 
 // IsEmpty reports whether permissions allow nothing.
 func IsEmpty(p abi.Permissions) bool {
-	return len(p.Net)+len(p.LAN)+len(p.Env)+len(p.Secrets)+len(p.Call) == 0
+	return len(p.Net)+len(p.LAN)+len(p.Env)+len(p.Secrets)+len(p.Credentials)+len(p.Call) == 0
 }
 
 // IsEmptyGrant reports whether a grant gives nothing.
@@ -41,6 +41,7 @@ func Merge(earlier, later abi.Permissions) abi.Permissions {
 		Env:     union(without(earlier.Env, slices.Collect(maps.Keys(later.Secrets))), later.Env),
 		Secrets: mergeSecrets(earlier.Secrets, later.Secrets),
 	}
+	merged.Credentials = overlay(earlier.Credentials, later.Credentials)
 	for _, name := range later.Env {
 		delete(merged.Secrets, name)
 	}
@@ -73,7 +74,7 @@ func MergeGrants(earlier, later abi.Grant) abi.Grant {
 }
 
 // Remove returns permissions without some entries. A rule goes if one in gone
-// covers it, and so does a place of a secret.
+// covers it, and so does a place of a secret. A credential goes by its name.
 func Remove(p, gone abi.Permissions) abi.Permissions {
 	kept := abi.Permissions{
 		Net:     NetworkOf(abi.Permissions{Net: gone.Net}).lacks(p).Net,
@@ -82,6 +83,7 @@ func Remove(p, gone abi.Permissions) abi.Permissions {
 		Call:    without(p.Call, gone.Call),
 		Secrets: removeSecrets(p.Secrets, gone.Secrets),
 	}
+	kept.Credentials = removeCredentials(p.Credentials, gone.Credentials)
 	return kept
 }
 
@@ -96,6 +98,7 @@ func Beyond(grant, held abi.Grant) abi.Grant {
 	more.Env = without(grant.Permissions.Env, held.Permissions.Env)
 	more.Call = without(grant.Permissions.Call, held.Permissions.Call)
 	more.Secrets = secretsBeyond(grant.Permissions.Secrets, held.Permissions.Secrets)
+	more.Credentials = credentialsBeyond(grant.Permissions.Credentials, held.Permissions.Credentials)
 	raised := func(limit, old int) int {
 		if limit > old {
 			return limit

@@ -65,6 +65,7 @@ const (
 	SecretOtherPlace
 	SecretHasNoSlot
 	SecretOverHTTP
+	CredentialMisplaced
 )
 
 func deny(why Denial) Decision { return Decision{Denial: why} }

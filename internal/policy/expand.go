@@ -81,6 +81,12 @@ func (e *expansion) grant(asked abi.Grant) abi.Grant {
 			p.Secrets[name] = abi.SecretAt(places...)
 		}
 	}
+	p.Credentials = map[string]abi.Credential{}
+	for _, name := range slices.Sorted(maps.Keys(templates.Credentials)) {
+		if credential, isWhole := e.credential(templates.Credentials[name]); isWhole {
+			p.Credentials[name] = credential
+		}
+	}
 	p.LAN = e.lan
 	asked.Match = e.match(asked.Match)
 	return asked
@@ -94,6 +100,34 @@ func (e *expansion) places(secret abi.Secret) (places []abi.Secret) {
 		}
 	}
 	return places
+}
+
+// credential fills in a credential, and reports whether each setting that it uses has a value.
+func (e *expansion) credential(template abi.Credential) (_ abi.Credential, isWhole bool) {
+	filled := template
+	filled.Scopes = slices.Clone(template.Scopes)
+	for _, text := range textsOf(&filled) {
+		wasSet := *text != ""
+		*text = e.fill(*text)
+		if wasSet && *text == "" {
+			return filled, false
+		}
+	}
+	e.rule(template.Host)
+	if template.TokenURL != "" {
+		endpoint, _, _ := strings.Cut(template.TokenURL, "?")
+		e.rule("POST " + endpoint)
+	}
+	return filled, true
+}
+
+// textsOf points to each field of a credential that may hold a setting.
+func textsOf(c *abi.Credential) []*string {
+	texts := []*string{&c.Host, &c.TokenURL, &c.AuthURL, &c.Audience, &c.Region, &c.Service}
+	for i := range c.Scopes {
+		texts = append(texts, &c.Scopes[i])
+	}
+	return texts
 }
 
 // match fills in host patterns, in which a URL stands for its host.
@@ -173,7 +207,14 @@ func referencesIn(template string) (all []reference) {
 // templatesOf lists all the text of a manifest that may hold a setting.
 func templatesOf(manifest abi.Manifest) []string {
 	p := manifest.Permissions
-	return slices.Concat(p.Net, p.LAN, manifest.Match, secretHosts(p))
+	templates := slices.Concat(p.Net, p.LAN, manifest.Match, secretHosts(p))
+	for _, name := range slices.Sorted(maps.Keys(p.Credentials)) {
+		credential := p.Credentials[name]
+		for _, text := range textsOf(&credential) {
+			templates = append(templates, *text)
+		}
+	}
+	return templates
 }
 
 // checkTemplates fails for a ${NAME} that is no setting, or a URL in the middle of a rule.

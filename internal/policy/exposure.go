@@ -16,6 +16,9 @@ type Exposure struct {
 	ReadsPrivate bool
 	// SendsPublic says that it can send to an address that may be public, by any route.
 	SendsPublic bool
+
+	// own is what the grant itself reaches.
+	own Network
 }
 
 // A CallExposure is what one entry of a call list reaches.
@@ -31,8 +34,8 @@ type CallExposure struct {
 
 // ExposureOf works out what a grant reaches among some plugins.
 func ExposureOf(grant abi.Grant, plugins []abi.PluginInfo) Exposure {
-	exposure := Exposure{Calls: map[string]CallExposure{}}
-	networks := []Network{NetworkOf(grant.Permissions)}
+	exposure := Exposure{Calls: map[string]CallExposure{}, own: NetworkOf(grant.Permissions)}
+	networks := []Network{exposure.own}
 	for _, entry := range grant.Permissions.Call {
 		var call CallExposure
 		call.Callee, call.IsInstalled = calleeFor(grant, entry, plugins)
@@ -52,6 +55,9 @@ func ExposureOf(grant abi.Grant, plugins []abi.PluginInfo) Exposure {
 	}
 	return exposure
 }
+
+// IsPrivate reports whether the grant's lan lists the host of a secret or a credential.
+func (e Exposure) IsPrivate(host string) bool { return e.own.ListsHost(bindingOf(host).rule.target) }
 
 // currentLoan adds up the grants of every plugin that an entry of a call list could now run on its own grant.
 func currentLoan(grant abi.Grant, entry string, plugins []abi.PluginInfo) (loan abi.Loan) {
@@ -73,14 +79,14 @@ func currentLoan(grant abi.Grant, entry string, plugins []abi.PluginInfo) (loan 
 
 func addToLoan(loan abi.Loan, plugin abi.PluginInfo) abi.Loan {
 	p := plugin.Grant.Permissions
-	loan.Variables = union(loan.Variables, slices.Concat(VariableNames(p), slices.Sorted(maps.Keys(plugin.Grant.Settings))))
+	loan.Variables = union(loan.Variables, slices.Concat(VariableNames(p), allKeyNames(p), slices.Sorted(maps.Keys(plugin.Grant.Settings))))
 	if (&Principal{PluginInfo: plugin}).network().isEmpty() {
 		return loan
 	}
 	loan.LAN = union(loan.LAN, p.LAN)
 	loan.Net = union(loan.Net, p.Net)
 	// A secret's grant allows its host, unless a rule already does.
-	for _, host := range secretHosts(p) {
+	for _, host := range slices.Concat(secretHosts(p), credentialHosts(p)) {
 		loan.Net = union(loan.Net, networkOfLoan(loan).lacks(abi.Permissions{Net: []string{host}}).Net)
 	}
 	return loan
@@ -121,6 +127,13 @@ func OtherHostOf(name string, place abi.Secret, packageName string, plugins []ab
 		if other, isGranted := plugin.Grant.Permissions.Secrets[name]; isGranted && plugin.Package != packageName {
 			for _, otherPlace := range other.Places() {
 				hosts = append(hosts, HostOf(otherPlace.Host))
+			}
+		}
+	}
+	for _, plugin := range plugins {
+		for _, credential := range plugin.Grant.Permissions.Credentials {
+			if plugin.Package != packageName && slices.Contains(KeyNames(credential), name) {
+				hosts = append(hosts, hostsOfCredential(credential)...)
 			}
 		}
 	}

@@ -20,7 +20,7 @@ const (
 // A Network is the requests that some permissions allow. The zero value allows none.
 type Network struct{ net, lan []Rule }
 
-// NetworkOf reads the net, lan and secrets of permissions. A rule that [Check]
+// NetworkOf reads the net, lan, secrets and credentials of permissions. A rule that [Check]
 // would refuse allows nothing.
 func NetworkOf(permissions abi.Permissions) Network {
 	parse := func(texts []string, lan bool) (rules []Rule) {
@@ -31,7 +31,7 @@ func NetworkOf(permissions abi.Permissions) Network {
 		}
 		return rules
 	}
-	hosts := slices.Concat(permissions.Net, secretHosts(permissions))
+	hosts := slices.Concat(permissions.Net, secretHosts(permissions), credentialHosts(permissions))
 	return Network{parse(hosts, false), parse(permissions.LAN, true)}
 }
 

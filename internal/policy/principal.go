@@ -23,6 +23,7 @@ type Principal struct {
 	ownNetwork   Network
 	loanNetworks map[string]Network
 	boundSecrets []boundSecret
+	credentials  []*HeldCredential
 }
 
 // parseRules reads the rules on first use, since most calls make no request.
@@ -33,6 +34,7 @@ func (p *Principal) parseRules() {
 		}
 		p.ownNetwork = NetworkOf(p.Grant.Permissions)
 		p.boundSecrets = bindSecrets(p.Grant.Permissions.Secrets)
+		p.credentials = holdCredentials(p)
 		p.loanNetworks = map[string]Network{}
 		for entry, loan := range p.Grant.Loans {
 			p.loanNetworks[entry] = networkOfLoan(loan)

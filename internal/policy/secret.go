@@ -27,7 +27,10 @@ func (c *Chain) SendSecret(name string, slot Slot, target Target) Decision {
 	granted, isGranted := c.Plugin.Grant.Permissions.Secrets[name]
 	nearest, misfit := c.nearestPlace(name, slot, target)
 	refusal := Decision{Secret: name, Place: granted}
+	credential, isCredential := c.Plugin.Grant.Permissions.Credentials[name]
 	switch {
+	case isCredential:
+		refusal.Denial, refusal.Place = CredentialMisplaced, abi.Secret{Host: credential.Host}
 	case slot == Slot{}:
 		refusal.Denial = SecretHasNoSlot
 	case !isGranted:

@@ -157,7 +157,7 @@ func (c *Chain) missingReach(target Target, needs Reach) abi.Permissions {
 		return ruleFor(target, needs)
 	case c.Plugin.network().Reach(target) < needs:
 		return abi.Permissions{}
-	case c.isOnOwnGrant() || len(c.Plugin.Grant.Permissions.Secrets) > 0:
+	case c.isOnOwnGrant() || len(c.Plugin.secrets())+len(c.Plugin.Credentials()) > 0:
 		return c.MissingCall()
 	case c.Outermost().network().Reach(target) < needs:
 		return ruleFor(target, needs)

@@ -153,10 +153,10 @@ func checkSetting(manifest abi.Manifest, name string) error {
 
 // checkGivenSettings fails for a grant's settings that are malformed, or have the name of one of its variables.
 func checkGivenSettings(grant abi.Grant) error {
-	variables := VariableNames(grant.Permissions)
+	variables := slices.Concat(VariableNames(grant.Permissions), confidentialKeyNames(grant.Permissions))
 	return checkEach("settings", slices.Sorted(maps.Keys(grant.Settings)), func(name string) error {
 		if slices.Contains(variables, name) {
-			return invalid("%s is both a setting and a variable", name).WithHint("keep it as one of the two")
+			return invalid("%s is both a setting and a variable", name).WithHint("keep it as one of the two: a package can read its settings, so a key is never one")
 		}
 		return firstOf(CheckVariable(name), checkSettingText(name, grant.Settings[name]))
 	})

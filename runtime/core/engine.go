@@ -19,6 +19,7 @@ import (
 	"github.com/grotto-run/grotto/runtime/internal/catalog"
 	"github.com/grotto-run/grotto/runtime/internal/guard"
 	"github.com/grotto-run/grotto/runtime/internal/kit"
+	"github.com/grotto-run/grotto/runtime/internal/token"
 	"github.com/grotto-run/grotto/sandbox"
 )
 
@@ -29,7 +30,9 @@ type Engine struct {
 	tenant   string
 	kit      *kit.Kit
 	children child.Share
-	current  atomic.Pointer[generation]
+	// tokens serves options that have no store of their own.
+	tokens  token.MemoryStore
+	current atomic.Pointer[generation]
 }
 
 // A generation is what an engine makes of one set of options. A call keeps the one with which it began.
@@ -67,6 +70,9 @@ func (e *Engine) Update(options Options) error {
 	if err := options.check(); err != nil {
 		return abi.AsError(err)
 	}
+	if options.Tokens == nil {
+		options.Tokens = &e.tokens
+	}
 	outbound, err := guard.New(guard.Options{
 		Config:    options.Config,
 		Policies:  options.Policies,
@@ -74,6 +80,9 @@ func (e *Engine) Update(options Options) error {
 		Audit:     options.Audit,
 		Resolve:   options.Resolve,
 		Dial:      options.Dial,
+		Tokens:    options.Tokens,
+		Minter:    e.kit.Minter,
+		IsTenant:  e.tenant != "",
 	})
 	if err != nil {
 		return err

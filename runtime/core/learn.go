@@ -80,6 +80,7 @@ func (c *call) learn(ctx context.Context, p *catalog.Package, request Request, c
 		dry.spent.Parent = &c.spent
 		err = dry.dryRun(p, callTime, tried)
 		shortfall := dry.shortfallOf(p)
+		offerCredentials(p, shortfall)
 		learnt = findings{shortfall.Missing, tried.addresses, shortfall.Misplaced}
 		if !policy.IsEmpty(learnt.Permissions) || len(learnt.misplaced) > 0 {
 			break

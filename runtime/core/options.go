@@ -30,6 +30,10 @@ type Options struct {
 	// Config.Browser then names a program to run, so it must not come from a tenant.
 	Render bool
 
+	// Tokens keeps the tokens of credentials. With nil they are kept in memory,
+	// and a refresh token that has been rotated is lost with the engine.
+	Tokens abi.TokenStore
+
 	// Pool holds compiled code and idle sandboxes, and may serve many engines.
 	// With nil, the engine has one of its own that keeps nothing on disk.
 	Pool *Pool

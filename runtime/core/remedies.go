@@ -27,6 +27,9 @@ func (c *call) remedies(called abi.PluginInfo, failed bool) (all []abi.Remedy) {
 		if len(shortfall.Ungranted) > 0 && hasFailed && c.ctx.Err() == nil {
 			c.placeKeys(p, shortfall)
 		}
+		if hasFailed {
+			offerCredentials(p, shortfall)
+		}
 		all = append(all, c.remediesFor(p, shortfall)...)
 	}
 	return all
@@ -53,6 +56,21 @@ func (c *call) remediesFor(p *catalog.Package, shortfall *guard.Shortfall) (reme
 		remedies = append(remedies, abi.Remedy{Kind: abi.RemedySetVariables, Names: unset})
 	}
 	return remedies
+}
+
+// offerCredentials puts the credentials that a package's manifest asks for in place of what they would supply.
+func offerCredentials(p *catalog.Package, shortfall *guard.Shortfall) {
+	credentials := abi.Permissions{Credentials: p.UngrantedCredentials()}
+	if policy.IsEmpty(credentials) {
+		return
+	}
+	isCredential := func(name string) bool {
+		_, isIt := credentials.Credentials[name]
+		return isIt
+	}
+	shortfall.Ungranted = slices.DeleteFunc(shortfall.Ungranted, isCredential)
+	maps.DeleteFunc(shortfall.Missing.Secrets, func(name string, _ abi.Secret) bool { return isCredential(name) })
+	shortfall.Missing = policy.Merge(policy.Lacking(shortfall.Missing, credentials), credentials)
 }
 
 // placeKeys finds, by a dry run, where a package would send the variables that it lacked.

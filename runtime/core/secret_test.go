@@ -21,9 +21,11 @@ import (
 	"github.com/grotto-run/grotto/sandbox"
 )
 
-func TestSecretIsNowhere(t *testing.T) {
-	w, cache := newWorld(t), t.TempDir()
-	testenv.OK(t, os.Chmod(cache, 0o700))
+// watchMemory gives the world a cache of its own, and its guests __host("dump"). It returns
+// functions that give the guest's memory at the last dump, and all that is in the cache.
+func (w *world) watchMemory() (dumped, cached func() string) {
+	cache := w.TempDir()
+	testenv.OK(w, os.Chmod(cache, 0o700))
 	var memory string
 	funcs := guestFuncs()
 	maps.Copy(funcs, map[string]hostfn.Func{"dump": func(call hostfn.Call, _ hostfn.Args) (any, error) {
@@ -32,7 +34,21 @@ func TestSecretIsNowhere(t *testing.T) {
 	}})
 	machine := sandbox.New(sandbox.Options{Prelude: contract, Funcs: funcs, CacheDir: cache})
 	w.Pool = &Pool{machine: machine, cacheDir: cache, index: catalog.NewIndex(cache, machine)}
-	defer w.Pool.Close()
+	w.Cleanup(func() { w.Pool.Close() })
+	return func() string { return memory }, func() string {
+		var all strings.Builder
+		testenv.OK(w, filepath.WalkDir(cache, func(path string, _ fs.DirEntry, err error) error {
+			data, _ := os.ReadFile(path)
+			all.Write(data)
+			return err
+		}))
+		return all.String()
+	}
+}
+
+func TestSecretIsNowhere(t *testing.T) {
+	w := newWorld(t)
+	dumped, inCache := w.watchMemory()
 
 	// It echoes the credentials in a header, and in a compressed body a byte at a time.
 	w.HandleFunc("/echo", func(rw http.ResponseWriter, r *http.Request) {
@@ -71,23 +87,17 @@ func TestSecretIsNowhere(t *testing.T) {
 	seen := w.Seen()
 	testenv.Equal(t, seen[0].Header.Get("Authorization")+seen[0].URI, "Bearer "+keyValue+"/echo?key="+url.QueryEscape(keyValue+"2"))
 	testenv.Equal(t, seen[1].Header.Get("Authorization"), "Basic "+basic)
+	memory, cached := dumped(), inCache()
 	testenv.Holds(t, memory, "kept in memory", plainValue)
-
-	var cached strings.Builder
-	testenv.OK(t, filepath.WalkDir(cache, func(path string, _ fs.DirEntry, err error) error {
-		data, _ := os.ReadFile(path)
-		cached.Write(data)
-		return err
-	}))
-	testenv.Holds(t, cached.String(), "SilbylPlugin")
-	for place, text := range map[string]string{"memory": memory, "the cache": cached.String(), "the log": w.logs.String(), "the audit": w.audit(), "the error": fmt.Sprintf("%#v %v", err, err)} {
+	testenv.Holds(t, cached, "SilbylPlugin")
+	for place, text := range map[string]string{"memory": memory, "the cache": cached, "the log": w.logs.String(), "the audit": w.audit(), "the error": fmt.Sprintf("%#v %v", err, err)} {
 		for _, spelling := range []string{keyValue, url.QueryEscape(keyValue), basic, "9f+8e7d", "8e7d6c5b4a"} {
 			if strings.Contains(text, spelling) {
 				t.Errorf("%s holds %s", place, spelling)
 			}
 		}
 	}
-	if strings.Contains(cached.String(), plainValue) {
+	if strings.Contains(cached, plainValue) {
 		t.Error("a snapshot that read a plain variable reached the disk")
 	}
 }

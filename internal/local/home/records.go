@@ -172,6 +172,11 @@ func (f *grantsFile) enable(dir string) {
 
 // forget drops all that is recorded of a folder, so that its next occupant inherits none of it.
 func (h *Home) forget(dir string) error {
+	if dir != "" {
+		if err := os.RemoveAll(h.tokensDir(dir)); err != nil {
+			return err
+		}
+	}
 	return h.editGrants(func(file *grantsFile) error {
 		file.enable(dir)
 		delete(file.Grants, dir)

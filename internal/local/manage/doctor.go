@@ -160,13 +160,13 @@ func (m *Manager) unsetKeysOfBuiltin(plugin abi.PluginInfo) []Finding {
 	if !plugin.IsBuiltin {
 		return nil
 	}
-	return m.unsetKeys(plugin.Name, plugin.Permissions)
+	return m.unsetKeys(plugin.Name, plugin.Grant)
 }
 
-// unsetKeys finds the secrets of some permissions that have no value.
-func (m *Manager) unsetKeys(subject string, p abi.Permissions) (findings []Finding) {
+// unsetKeys finds the secrets and keys of a grant that have no value.
+func (m *Manager) unsetKeys(subject string, grant abi.Grant) (findings []Finding) {
 	const hint = `set it in the environment, or under "variables" in the config`
-	for _, name := range slices.Sorted(maps.Keys(p.Secrets)) {
+	for _, name := range policy.NeededVariables(grant) {
 		isIt := func(variable abi.Variable) bool { return variable.Name == name }
 		if !slices.ContainsFunc(m.State.Config.Variables, isIt) && os.Getenv(name) == "" {
 			findings = append(findings, warned(subject, name+" has no value", hint))
@@ -197,7 +197,7 @@ func (m *Manager) examinePackages(ctx context.Context) (findings []Finding) {
 			hint := "to see and grant it, run: grotto plugin grant " + advice.Quote(p.Name)
 			findings = append(findings, warned(subject, problem, hint))
 		}
-		findings = append(findings, m.unsetKeys(subject, p.Grant.Permissions)...)
+		findings = append(findings, m.unsetKeys(subject, p.Grant)...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.State.Pins)) {
 		if _, err := os.Stat(filepath.Join(m.Home.PluginsDir, name)); err != nil {

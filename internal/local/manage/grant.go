@@ -31,6 +31,9 @@ func (m *Manager) Grant(ctx context.Context, p Installed, more abi.Grant) (err e
 	if err := m.State.Unlocked("grant"); err != nil {
 		return m.recordRefusal(ctx, p.Name, more, err)
 	}
+	if more.Permissions, err = withCredentials(more.Permissions, policy.AskedWith(p.Manifest, p.Grant)); err != nil {
+		return err
+	}
 	request := grant.Request{Package: p.source, More: more, ApprovesPlugins: policy.IsEmptyGrant(more)}
 	if request.ApprovesPlugins {
 		if _, err = grant.Asked(p.PackageInfo); err != nil {

@@ -29,6 +29,9 @@ func (m *Manager) Add(ctx context.Context, from source.Source, name string, link
 	if err != nil {
 		return err
 	}
+	if more.Permissions, err = withCredentials(more.Permissions, s.asked); err != nil {
+		return err
+	}
 	wanted := policy.MergeGrants(s.asked, abi.Grant{Permissions: more.Permissions})
 	if err := m.checkLoads(s, wanted); err != nil {
 		return err
@@ -58,6 +61,7 @@ func (m *Manager) Add(ctx context.Context, from source.Source, name string, link
 	}
 	m.recordInstall(ctx, "package.install", s)
 	m.Console.Notef("Installed %s.", name)
+	m.noteLogins(name, s.pin.Grant)
 	for _, approval := range s.pin.Grant.Plugins {
 		if kind.Of(approval.Kind).IsJob {
 			m.Console.Notef("To make grotto %s use it, run: grotto plugin use %s", approval.Kind, name)

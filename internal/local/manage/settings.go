@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"slices"
 
 	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/base/spell"
 	"github.com/grotto-run/grotto/internal/cli/term"
 	"github.com/grotto-run/grotto/internal/grant"
 	"github.com/grotto-run/grotto/internal/policy"
@@ -73,6 +75,24 @@ func (m *Manager) askedWith(
 		return abi.Grant{}, fmt.Errorf("%s: %w", name, err)
 	}
 	return asked, nil
+}
+
+// withCredentials returns permissions in which each credential that has only its name is the one that a manifest asks for.
+func withCredentials(named abi.Permissions, asked abi.Grant) (abi.Permissions, error) {
+	declared := asked.Permissions.Credentials
+	named.Credentials = maps.Clone(named.Credentials)
+	for name := range named.Credentials {
+		credential, isDeclared := declared[name]
+		if !isDeclared {
+			missing := abi.Errorf(abi.CodeNotFound, "its manifest declares no credential %.80q", name)
+			if len(declared) == 0 {
+				return named, missing.WithHint(`a credential is described under "permissions" in %s`, policy.ManifestFile)
+			}
+			return named, missing.WithHint("%s", spell.Hint(name, slices.Sorted(maps.Keys(declared))))
+		}
+		named.Credentials[name] = credential
+	}
+	return named, nil
 }
 
 // askForSetting asks until it is given a valid value, or none.

@@ -96,7 +96,7 @@ func (m *Manager) prepare(ctx context.Context, trial Trial) (p runtime.Package, 
 	if p, err = m.PackageAt(trial.Path); err != nil {
 		return p, once, err
 	}
-	if trial.Approve || len(trial.Settings) > 0 {
+	if trial.Approve || len(trial.Settings)+len(trial.More.Credentials) > 0 {
 		// It is read before the package loads, since the package may need its variables for that.
 		manifest, err := readManifest(p.Dir)
 		if err != nil {
@@ -106,6 +106,9 @@ func (m *Manager) prepare(ctx context.Context, trial Trial) (p runtime.Package, 
 			return p, once, err
 		}
 		p.Grant, _ = grant.CarryOver(p.Grant, policy.AskedWith(manifest, p.Grant), once)
+	}
+	if trial.More, err = withCredentials(trial.More, once); err != nil {
+		return p, once, err
 	}
 	if !trial.Approve {
 		once = abi.Grant{Settings: once.Settings}

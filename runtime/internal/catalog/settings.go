@@ -26,3 +26,14 @@ func NoteLoadReads(snapshot *sandbox.Snapshot, scope *guard.Scope) {
 		scope.NoteRead(found.Read...)
 	}
 }
+
+// Principal returns the package itself as the permission model sees it. Call it once it is in a [Registry].
+func (p *Package) Principal() *policy.Principal {
+	return p.principal(Declaration{Name: p.Name}, p.result.Load())
+}
+
+// UngrantedCredentials returns those that the package's manifest asks for, and that its grant lacks.
+func (p *Package) UngrantedCredentials() map[string]abi.Credential {
+	asked := policy.AskedWith(p.result.Load().Manifest, p.Grant)
+	return policy.Beyond(asked, p.Grant).Permissions.Credentials
+}

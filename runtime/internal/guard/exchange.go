@@ -30,6 +30,7 @@ type exchange struct {
 	body   []byte
 	// isForPage says that it runs on the user's word, and followsPublic that a public address has answered it.
 	isForPage, followsPublic bool
+	authentication
 	// scriptsOf is the origin of the page whose scripts made it, if a browser did.
 	scriptsOf string
 }
@@ -108,6 +109,7 @@ func (x *exchange) redirect(status int, location string) error {
 	}
 	if next.Origin() != x.target.Origin() {
 		maps.DeleteFunc(x.header, mayBeCredential)
+		x.hasLeftOrigin = true
 	}
 	x.target = next
 	return nil

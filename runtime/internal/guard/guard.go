@@ -14,6 +14,7 @@ import (
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/policy"
+	"github.com/grotto-run/grotto/runtime/internal/token"
 )
 
 // The limits on one call of a package, with all the calls that it leads to.
@@ -36,6 +37,11 @@ type Options struct {
 	Audit     func(context.Context, abi.Record)
 	Resolve   func(ctx context.Context, host string) ([]netip.Addr, error)
 	Dial      func(ctx context.Context, network, address string) (net.Conn, error)
+	Tokens    abi.TokenStore
+	// Minter makes credentials. With nil, none can be used.
+	Minter token.Minter
+	// IsTenant says that the packages are a client's, and not those of the machine's own user.
+	IsTenant bool
 }
 
 // A Guard is safe for concurrent use.
@@ -45,6 +51,7 @@ type Guard struct {
 
 	options  Options
 	internet *internet
+	tokens   *token.Cache
 }
 
 // New makes a guard. It fails if the config's proxy or certificates cannot be used.
@@ -54,7 +61,7 @@ func New(options Options) (*Guard, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Guard{Model: model, options: options, internet: internet}, nil
+	return &Guard{Model: model, options: options, internet: internet, tokens: token.NewCache(options.Tokens)}, nil
 }
 
 // Close closes idle connections. Requests in flight go on.

@@ -89,7 +89,7 @@ func (s *Scope) run(x *exchange, redirect string) (*http.Response, error) {
 func (s *Scope) follow(x *exchange, redirect string) (*http.Response, error) {
 	var previous *http.Response
 	for hops := 0; ; hops++ {
-		resp, err := s.send(x)
+		resp, err := s.sendAuthenticated(x)
 		if err != nil {
 			return nil, err
 		}
@@ -158,7 +158,10 @@ func (s *Scope) send(x *exchange) (*http.Response, error) {
 			return nil, err
 		}
 	}
-	secrets := s.redactorFor(x.target)
+	secrets, err := s.redactorFor(x)
+	if err != nil {
+		return nil, err
+	}
 	req, err := s.build(x, uses, secrets)
 	if err != nil {
 		return nil, err
@@ -170,6 +173,9 @@ func (s *Scope) send(x *exchange) (*http.Response, error) {
 		return nil, refused
 	}
 
+	if x.credential != nil {
+		uses = append(uses, secretUse{name: x.credential.Name})
+	}
 	s.recordSecrets(record, uses)
 	record.Event, record.BytesOut = abi.EventRequest, int64(len(x.body))
 	if err != nil {
@@ -190,7 +196,8 @@ func (s *Scope) send(x *exchange) (*http.Response, error) {
 
 // build returns the request for the exchange's next hop, with its secrets' values in place.
 func (s *Scope) build(x *exchange, uses []secretUse, secrets *redactor) (*http.Request, error) {
-	req, err := http.NewRequestWithContext(x.ctx, x.target.Method, "", bytes.NewReader(s.filledBody(x, uses)))
+	content := s.filledBody(x, uses)
+	req, err := http.NewRequestWithContext(x.ctx, x.target.Method, "", bytes.NewReader(content))
 	if err != nil {
 		return nil, x.failure(err, nil)
 	}
@@ -199,7 +206,10 @@ func (s *Scope) build(x *exchange, uses []secretUse, secrets *redactor) (*http.R
 	if secrets != nil {
 		s.dropRanges(req)
 	}
-	return req, s.fillSecrets(req, uses, secrets)
+	if err := s.fillSecrets(req, uses, secrets); err != nil {
+		return nil, err
+	}
+	return req, s.authenticate(x, req, content, secrets)
 }
 
 // refusalOfAddress returns a [refusal] if a round trip failed because the model does not allow the host's address.

@@ -70,6 +70,9 @@ func (x *exchange) fields() []field {
 		all = append(all, field{part.slot, string(part.text)})
 	}
 	for _, name := range slices.Sorted(maps.Keys(x.header)) {
+		if x.replaces(name) {
+			continue
+		}
 		all = append(all, field{text: name})
 		for _, value := range x.header[name] {
 			if _, credentials, isBasic := basicCredentials(value); isBasic {
@@ -131,7 +134,7 @@ func (s *Scope) findSecrets(x *exchange) (uses []secretUse, err error) {
 // namesByPlaceholder maps the placeholders that the plugin may have been shown to their variables.
 func (s *Scope) namesByPlaceholder() map[string]string {
 	names := map[string]string{}
-	for _, name := range slices.AppendSeq(s.Read(), maps.Keys(s.plugin().Grant.Permissions.Secrets)) {
+	for _, name := range append(s.Read(), policy.VariableNames(s.plugin().Grant.Permissions)...) {
 		names[placeholder(name)] = name
 	}
 	return names
@@ -203,17 +206,18 @@ func (s *Scope) recordSecrets(request abi.Record, uses []secretUse) {
 	}
 }
 
-// redactorFor returns one for the secrets that belong to a request's host, or nil if none does.
-func (s *Scope) redactorFor(target policy.Target) *redactor {
-	names := s.chain.SecretsAt(target)
-	if len(names) == 0 {
-		return nil
+// redactorFor returns one for the secrets and credentials that belong to the host of
+// the exchange's next hop, or nil if none does.
+func (s *Scope) redactorFor(x *exchange) (*redactor, error) {
+	names, credentials := s.chain.SecretsAt(x.target), s.chain.CredentialsAt(x.target)
+	if len(names)+len(credentials) == 0 {
+		return nil, nil
 	}
 	secrets := new(redactor)
 	for _, name := range names {
 		secrets.addSecret(s.secretValue(name), placeholder(name))
 	}
-	return secrets
+	return secrets, s.redactCredentials(x, credentials, secrets)
 }
 
 // errPartialContent refuses part of a body, in which an echo could be cut in two.

@@ -27,6 +27,10 @@ func (s *Scope) Env(name string) (string, bool) {
 	case policy.AsSetting:
 		setting := s.plugin().Setting(name)
 		return setting, setting != ""
+	case policy.AsCredential:
+		return placeholder(name), true
+	case policy.OnlyForHost:
+		return "", false
 	case policy.AsPlaceholder:
 		if value != "" {
 			return placeholder(name), true
@@ -50,7 +54,7 @@ func (s *Scope) EnvNames() []string {
 	for _, name := range policy.VariableNames(s.plugin().Grant.Permissions) {
 		value, isSet := s.session.guard.lookupVariable(name)
 		visibility := s.chain.Variable(name)
-		if visibility == policy.AsValue && isSet || visibility == policy.AsPlaceholder && value != "" {
+		if visibility == policy.AsValue && isSet || visibility == policy.AsPlaceholder && value != "" || visibility == policy.AsCredential {
 			names = append(names, name)
 		}
 	}
@@ -132,6 +136,9 @@ func (s *Scope) NoteFailure() {
 		switch visibility := s.chain.Variable(name); {
 		case visibility == policy.Withheld:
 			s.noteMissing(s.chain.MissingCall())
+		case visibility == policy.OnlyForHost:
+			const hidden = "%s: it read %s, a key that only the host uses. It can leave that out, since the host authenticates its requests"
+			s.session.warn(fmt.Sprintf(hidden, s.plugin().Name, name))
 		case visibility == policy.Forbidden:
 			s.session.warn(fmt.Sprintf("%s: the administrator's policy does not let it read %s", s.plugin().Name, name))
 			denial.Secret, denial.Reason = name, "the administrator's policy does not allow the variable"

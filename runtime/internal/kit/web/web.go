@@ -12,6 +12,7 @@ import (
 	"github.com/grotto-run/grotto/internal/kind"
 	"github.com/grotto-run/grotto/internal/meter"
 	"github.com/grotto-run/grotto/runtime/internal/kit"
+	"github.com/grotto-run/grotto/runtime/internal/mint"
 )
 
 // Kit returns it.
@@ -20,7 +21,7 @@ func Kit() kit.Kit {
 	for _, job := range kind.Jobs() {
 		defaults[abi.Kind(job)] = builtin.Default(abi.Kind(job))
 	}
-	return kit.Kit{Plugins: builtin.All, Defaults: defaults, Equip: equip, ReadExtracted: page.FromExtractor}
+	return kit.Kit{Plugins: builtin.All, Defaults: defaults, Equip: equip, Minter: mint.Minter{}, ReadExtracted: page.FromExtractor}
 }
 
 func equip(ctx context.Context, cacheDir string, budget meter.CPUBudget) context.Context {
