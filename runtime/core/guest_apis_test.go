@@ -16,6 +16,7 @@ func TestProbes(t *testing.T) {
 		"async-storage":   "store 5",
 		"message-channel": "loaded",
 		"node-console":    "logged",
+		"regexp-v":        "words: año,día",
 		"stack-header":    "RangeError: lock is full\n    at fn (main.js:2:20)",
 		"subtle-missing":  "key secret",
 	} {

@@ -36,3 +36,13 @@ func TestCostlySelectorIsCharged(t *testing.T) {
 	_, err := w.search("p")
 	testenv.Fails(t, err, abi.CodeCPULimit)
 }
+
+func TestKeptSelectorsAreCharged(t *testing.T) {
+	const body = `const page = parseHTML("<p>");
+		for (let count = 0; count < 256; count++) page.querySelector("a,".repeat(2000) + "b" + count);`
+	w := newWorld(t)
+	source := `import { parseHTML } from "grotto:html";` + testenv.Plugin("p", abi.KindSearch, body)
+	w.add("p", `{"limits": {"memoryMiB": 16}}`, "main.js", source)
+	_, err := w.search("p")
+	testenv.Fails(t, err, abi.CodeMemoryLimit)
+}

@@ -3,14 +3,16 @@ package webapi
 import (
 	"crypto"
 	"crypto/hmac"
-	_ "crypto/md5" // Each hash registers itself with package crypto.
 	"crypto/rand"
+	"hash"
+	"strings"
+
+	// Each hash registers itself with package crypto.
+	_ "crypto/md5"
 	_ "crypto/sha1"
 	_ "crypto/sha256"
 	_ "crypto/sha3"
 	_ "crypto/sha512"
-	"hash"
-	"strings"
 
 	"github.com/grotto-run/grotto/internal/hostfn"
 )
