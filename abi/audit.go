@@ -15,6 +15,8 @@ const (
 	EventRevoke  Event = "revoke"
 	// EventToken is the host's own request for the token of the credential in the record's Secret.
 	EventToken Event = "token"
+	// EventFunction is a package's call of one of the embedding program's functions.
+	EventFunction Event = "function"
 	// EventChange is any other change of what is stored. The record's Action says which.
 	EventChange Event = "change"
 	// EventRender is the running of a page's scripts in a browser. Their requests have records of their own.
@@ -66,6 +68,8 @@ type Record struct {
 	Status   int    `json:"status,omitzero"`
 	// Secret is the name of the secret, or the credential, that was sent or refused.
 	Secret string `json:"secret,omitempty"`
+	// Function is the name of the embedding program's function that was called or refused.
+	Function string `json:"function,omitempty"`
 	// Reason says why something was denied.
 	Reason string `json:"reason,omitempty"`
 	// Error is the class of a call's or a request's failure.

@@ -106,6 +106,9 @@ declare namespace Grotto {
   type Tools = Record<string, Tool>;
 }
 
+/** The functions of the Go program that runs the package, if it has any. That program declares their types. */
+declare module "grotto:host";
+
 declare module "grotto:html" {
   /** A node of a tree that the host holds, until the call ends. */
   export interface Node {

@@ -17,6 +17,8 @@ type Permissions struct {
 	// Call names the plugins that may use their own grant when it calls them,
 	// or "configured:" and a kind.
 	Call []string `json:"call,omitempty"`
+	// Functions names the embedding program's functions that it may call.
+	Functions []string `json:"functions,omitempty"`
 }
 
 // Limits bound one call. A zero field leaves that limit as it was.
@@ -121,6 +123,8 @@ type Allow struct {
 	Secrets []string `json:"secrets,omitzero"`
 	// Call names the plugins that a call grant may lend. A name may end in *.
 	Call []string `json:"call,omitzero"`
+	// Functions names the embedding program's functions that a package may call, in the same way.
+	Functions []string `json:"functions,omitzero"`
 
 	// Proxy lists the URLs that [Config.Proxy] may have. With nil, Net or LAN must name its host.
 	Proxy []string `json:"proxy,omitzero"`

@@ -23,6 +23,8 @@ const (
 	KindEngine    Kind = "engine"
 	KindExtractor Kind = "extractor"
 	KindTool      Kind = "tool"
+	// KindExport is a function that the embedding program requires of a package.
+	KindExport Kind = "export"
 )
 
 // Input is what one call of a plugin is given.
@@ -46,7 +48,7 @@ type Input struct {
 	Read ReadOptions
 	// Render says when the built-in fetch runs the page's scripts.
 	Render Render
-	// JSON is the input of a tool. Empty stands for {}.
+	// JSON is the input of a tool or an export. Empty stands for {}.
 	JSON string
 }
 
@@ -96,6 +98,8 @@ type Builtin struct {
 	Kind Kind
 	// Needs returns its own grant, given the user's variables. Nil means none.
 	Needs func(variable func(name string) string) Permissions
+	// Tool describes it, if it is of [KindTool]. It is then given Input.JSON, and returns JSON as Output.Text.
+	Tool *Tool
 	// Run makes one call, and must return soon after ctx ends.
 	Run func(ctx context.Context, host Host, in Input) (Output, error)
 }

@@ -13,6 +13,8 @@
 package runtime
 
 import (
+	"context"
+
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/runtime/core"
 	"github.com/grotto-run/grotto/runtime/internal/kit/web"
@@ -39,6 +41,12 @@ type (
 	Pool = core.Pool
 	// PoolOptions configure a [Pool].
 	PoolOptions = core.PoolOptions
+	// An Export is a function that a program requires of packages.
+	Export[In, Out any] = core.Export[In, Out]
+	// A Func is a Go function that packages may be granted.
+	Func = core.Func
+	// A Caller is who called a [Func].
+	Caller = core.Caller
 )
 
 // New makes an engine that has the built-in plugins. It checks the options, and loads no package.
@@ -53,4 +61,14 @@ func Discover(dirs ...string) (packages []Package, warnings []string) { return c
 // GrantFor returns all that a manifest asks for with some settings, as [core.GrantFor] does.
 func GrantFor(manifest abi.Manifest, settings map[string]string) (abi.Grant, error) {
 	return core.GrantFor(manifest, settings)
+}
+
+// NewFunc makes a function that returns its result, as [core.NewFunc] does.
+func NewFunc[In, Out any](function func(context.Context, Caller, In) (Out, error)) Func {
+	return core.NewFunc(function)
+}
+
+// NewAsyncFunc makes a function that returns a promise, as [core.NewAsyncFunc] does.
+func NewAsyncFunc[In, Out any](function func(context.Context, Caller, In) (Out, error)) Func {
+	return core.NewAsyncFunc(function)
 }

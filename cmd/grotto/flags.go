@@ -79,6 +79,9 @@ func permissionFlags(command *cobra.Command, revoking bool) func() (abi.Permissi
 	flags.StringArrayVar(&secrets, "secret", nil, "a variable that it may send but not read: `NAME@HOST`[,header=H|,query=P|,body=F]; HOST may be a rule")
 	flags.StringArrayVar(&credentials, "credential", nil, "a credential that the manifest declares, by `name`")
 	flags.StringArrayVar(&p.Call, "call", nil, "a plugin, by `name` or as configured:TYPE, that may use its own grant when called")
+	flags.StringArrayVar(&p.Functions, "function", nil, "a function of a Go program that embeds grotto, by `name`")
+	// The command has no such functions. The flag lets it keep, and revoke, the grants of a package that asks for some.
+	flags.Lookup("function").Hidden = true
 	return func() (abi.Permissions, error) {
 		p.Secrets = map[string]abi.Secret{}
 		for _, text := range secrets {

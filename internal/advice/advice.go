@@ -22,6 +22,8 @@ const (
 	Client
 	// Tenant has only the REST routes.
 	Tenant
+	// Embedder is a Go program that has the engine and none of the commands.
+	Embedder
 )
 
 type readerKey struct{}

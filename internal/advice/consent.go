@@ -32,6 +32,7 @@ type Holder struct {
 
 const (
 	riskAnyone    = "it can send what it sees to anyone"
+	riskResults   = "it could pass on what the program's functions return"
 	riskPassOn    = "it could pass on what it reads from your private network"
 	riskLookAlike = "that name has letters that can pass for others"
 )
@@ -66,6 +67,10 @@ func Consent(part abi.Grant, holder Holder) []Line {
 	}
 	for _, entry := range p.Call {
 		c.call(entry)
+	}
+	for _, name := range p.Functions {
+		risk := when(c.exposure.SendsPublic, "it also reaches outside, so it could pass on what that returns")
+		c.add(risk, "call the function %s of the program that runs it, with whatever it has seen", name)
 	}
 	for _, host := range part.Match {
 		risk := when(policy.IsBroad(host), "that is every page")
@@ -148,7 +153,11 @@ func (c *consent) net(rule string) {
 		c.add(riskAnyone, "send requests to any public host (%s)", policy.AsDialled(rule))
 		return
 	}
-	risk := joinRisks(when(policy.MayBeLookAlike(rule), riskLookAlike), when(c.exposure.ReadsPrivate, riskPassOn))
+	risk := joinRisks(
+		when(policy.MayBeLookAlike(rule), riskLookAlike),
+		when(c.exposure.ReadsPrivate, riskPassOn),
+		when(len(c.holder.Grant.Permissions.Functions) > 0, riskResults),
+	)
 	c.add(risk, "send requests to %s", policy.AsDialled(rule))
 }
 

@@ -15,7 +15,7 @@ var denials = map[policy.Denial]string{
 	policy.NotGrantedToCaller:       "it is not granted to the caller, and a call lends nothing",
 	policy.NotLent:                  "the caller's call grant did not reach it when that was given",
 	policy.ForbiddenByPolicy:        "the administrator's policy does not allow it",
-	policy.Isolated:                 "an extractor has no network, and may not call other plugins",
+	policy.Isolated:                 "an extractor has no network, and may not call other plugins or the host's functions",
 	policy.ReservedAddress:          "link-local, metadata and reserved addresses are never reached",
 	policy.NoPublicAddress:          "the host has no public address that can be found, and the policy allows no private one",
 	policy.PublicToPrivate:          "a public URL may not redirect to a private address",

@@ -68,6 +68,7 @@ func Flags(p abi.Permissions) string {
 	add("--credential", slices.Sorted(maps.Keys(p.Credentials))...)
 	add("--env", p.Env...)
 	add("--call", p.Call...)
+	add("--function", p.Functions...)
 	return strings.Join(words, " ")
 }
 

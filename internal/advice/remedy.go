@@ -15,6 +15,11 @@ import (
 )
 
 func (r Reader) lines(remedy abi.Remedy) []string {
+	if r == Embedder {
+		if lines := linesForEmbedder(remedy); lines != nil {
+			return lines
+		}
+	}
 	names := strings.Join(remedy.Names, ", ")
 	switch remedy.Kind {
 	case abi.RemedyGrant:
@@ -61,7 +66,7 @@ func (r Reader) GrantCommand(name string, permissions abi.Permissions) string {
 
 // spell returns permissions in the form in which the reader gives them.
 func (r Reader) spell(permissions abi.Permissions) string {
-	if r != Tenant {
+	if r != Tenant && r != Embedder {
 		return Flags(permissions)
 	}
 	text, _ := json.Marshal(permissions, json.Deterministic(true)) // Permissions are plain data.

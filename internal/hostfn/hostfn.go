@@ -20,7 +20,7 @@ type Func func(call Call, args Args) (any, error)
 
 // An Async is work that runs on its own goroutine while the guest goes on. Its
 // result settles the promise, as a [Func]'s would be returned. It must return
-// soon after ctx ends, and may use Hold and Release but not the rest of [Call].
+// soon after ctx ends, and may use Hold, Release and Stop but not the rest of [Call].
 type Async func(ctx context.Context) (any, error)
 
 // A Call is the run of a guest that a [Func] serves. A package's load is a run

@@ -25,7 +25,7 @@ const (
 	ContentOrURL Argument = "content or url"
 	// SearchOptions is an [abi.SearchOptions] as JSON.
 	SearchOptions Argument = "options"
-	// JSON is the input of a tool.
+	// JSON is the input of a tool or an export.
 	JSON Argument = "JSON"
 )
 

@@ -83,6 +83,12 @@ var specs = []Spec{{
 	Shown:         "whatever you or your agents call it with",
 	IsForUserOnly: true,
 	Timeout:       usualTimeout,
+}, {
+	Kind:          abi.KindExport,
+	Arguments:     []Argument{JSON},
+	Shown:         "whatever the program calls it with",
+	IsForUserOnly: true,
+	Timeout:       usualTimeout,
 }}
 
 // Of returns the description of a kind. An unknown kind takes no arguments.

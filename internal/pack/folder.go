@@ -31,7 +31,7 @@ func Read(dir string) (Files, error) {
 	}
 	files := make(Files, len(list.sizes))
 	for name, size := range list.sizes {
-		files[name], err = readFile(root, name, size)
+		files[name], err = readFile(root.FS(), name, size)
 		if err != nil {
 			return nil, err
 		}
@@ -100,8 +100,8 @@ func (l *listing) leadsToIgnored(link string) bool {
 }
 
 // readFile reads no more than the size that was counted.
-func readFile(root *os.Root, name string, size int64) ([]byte, error) {
-	file, err := root.Open(name)
+func readFile(system fs.FS, name string, size int64) ([]byte, error) {
+	file, err := system.Open(name)
 	if err != nil {
 		return nil, err
 	}
@@ -111,4 +111,32 @@ func readFile(root *os.Root, name string, size int64) ([]byte, error) {
 		return nil, fmt.Errorf("read %s: %w", name, err)
 	}
 	return data, nil
+}
+
+// ReadFS reads the package at the root of a file system. It leaves out .git, links and whatever else is not a regular file.
+func ReadFS(system fs.FS) (Files, error) {
+	files := Files{}
+	var fileTally, folderTally Tally
+	err := fs.WalkDir(system, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && IsIgnored(entry.Name()):
+			return fs.SkipDir
+		case entry.IsDir():
+			return folderTally.Add(0)
+		case !entry.Type().IsRegular() || IsIgnored(entry.Name()):
+			return nil
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		if err := fileTally.Add(info.Size()); err != nil {
+			return err
+		}
+		files[name], err = readFile(system, name, info.Size())
+		return err
+	})
+	return files, err
 }

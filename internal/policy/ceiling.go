@@ -94,9 +94,10 @@ func (c Ceiling) allowsSecret(name string, place abi.Secret) bool {
 func (c Ceiling) Forbidden(grant abi.Grant) abi.Permissions {
 	p := grant.Permissions
 	forbidden := abi.Permissions{
-		Net: c.forbiddenRules(p.Net, Public),
-		LAN: c.forbiddenRules(p.LAN, Private),
-		Env: slices.DeleteFunc(slices.Clone(p.Env), c.allowsEnv),
+		Net:       c.forbiddenRules(p.Net, Public),
+		LAN:       c.forbiddenRules(p.LAN, Private),
+		Env:       slices.DeleteFunc(slices.Clone(p.Env), c.allowsEnv),
+		Functions: slices.DeleteFunc(slices.Clone(p.Functions), c.allowsFunction),
 	}
 	forbidden.Secrets = keepPlaces(p.Secrets, func(name string, place abi.Secret) bool {
 		return !c.allowsSecret(name, place) || c.forbidsHost(place.Host)

@@ -10,7 +10,7 @@ import (
 
 // IsEmpty reports whether permissions allow nothing.
 func IsEmpty(p abi.Permissions) bool {
-	return len(p.Net)+len(p.LAN)+len(p.Env)+len(p.Secrets)+len(p.Credentials)+len(p.Call) == 0
+	return len(p.Net)+len(p.LAN)+len(p.Env)+len(p.Secrets)+len(p.Credentials)+len(p.Call)+len(p.Functions) == 0
 }
 
 // IsEmptyGrant reports whether a grant gives nothing.
@@ -35,11 +35,12 @@ func without(a, b []string) []string {
 // Merge returns all that either allows. For a variable that is a secret in only one, the later wins.
 func Merge(earlier, later abi.Permissions) abi.Permissions {
 	merged := abi.Permissions{
-		Net:     union(earlier.Net, later.Net),
-		LAN:     union(earlier.LAN, later.LAN),
-		Call:    union(earlier.Call, later.Call),
-		Env:     union(without(earlier.Env, slices.Collect(maps.Keys(later.Secrets))), later.Env),
-		Secrets: mergeSecrets(earlier.Secrets, later.Secrets),
+		Net:       union(earlier.Net, later.Net),
+		LAN:       union(earlier.LAN, later.LAN),
+		Call:      union(earlier.Call, later.Call),
+		Functions: union(earlier.Functions, later.Functions),
+		Env:       union(without(earlier.Env, slices.Collect(maps.Keys(later.Secrets))), later.Env),
+		Secrets:   mergeSecrets(earlier.Secrets, later.Secrets),
 	}
 	merged.Credentials = overlay(earlier.Credentials, later.Credentials)
 	for _, name := range later.Env {
@@ -77,11 +78,12 @@ func MergeGrants(earlier, later abi.Grant) abi.Grant {
 // covers it, and so does a place of a secret. A credential goes by its name.
 func Remove(p, gone abi.Permissions) abi.Permissions {
 	kept := abi.Permissions{
-		Net:     NetworkOf(abi.Permissions{Net: gone.Net}).lacks(p).Net,
-		LAN:     NetworkOf(abi.Permissions{LAN: gone.LAN}).lacks(p).LAN,
-		Env:     without(p.Env, gone.Env),
-		Call:    without(p.Call, gone.Call),
-		Secrets: removeSecrets(p.Secrets, gone.Secrets),
+		Net:       NetworkOf(abi.Permissions{Net: gone.Net}).lacks(p).Net,
+		LAN:       NetworkOf(abi.Permissions{LAN: gone.LAN}).lacks(p).LAN,
+		Env:       without(p.Env, gone.Env),
+		Call:      without(p.Call, gone.Call),
+		Functions: without(p.Functions, gone.Functions),
+		Secrets:   removeSecrets(p.Secrets, gone.Secrets),
 	}
 	kept.Credentials = removeCredentials(p.Credentials, gone.Credentials)
 	return kept
@@ -96,6 +98,7 @@ func Lacking(wanted, held abi.Permissions) abi.Permissions {
 func Beyond(grant, held abi.Grant) abi.Grant {
 	more := NetworkOf(held.Permissions).lacks(grant.Permissions)
 	more.Env = without(grant.Permissions.Env, held.Permissions.Env)
+	more.Functions = without(grant.Permissions.Functions, held.Permissions.Functions)
 	more.Call = without(grant.Permissions.Call, held.Permissions.Call)
 	more.Secrets = secretsBeyond(grant.Permissions.Secrets, held.Permissions.Secrets)
 	more.Credentials = credentialsBeyond(grant.Permissions.Credentials, held.Permissions.Credentials)

@@ -90,7 +90,11 @@ func NewApprovals(approvals, earlier []abi.Approval) []abi.Approval {
 // IsApproved reports whether a grant lets its package have a plugin. Agents act on what
 // a tool says of itself, so a tool is approved only as someone was shown it.
 func IsApproved(grant abi.Grant, plugin abi.PluginInfo) bool {
-	if grant.Plugins == nil {
+	switch {
+	case plugin.Kind == abi.KindExport:
+		// The program asked for it by name.
+		return true
+	case grant.Plugins == nil:
 		return plugin.Kind != abi.KindTool
 	}
 	wanted := approvalOf(plugin)

@@ -194,7 +194,8 @@ func (c *Chain) NeedsPagePrivacy(held Holdings) bool {
 	if c.outermost != c || held.Page == (Target{}) || c.Plugin.network().ListsHost(held.Page) {
 		return false
 	}
-	return c.Plugin.anyRoute(Network.mayReachPublic) || c.couldFetchForClient(held)
+	hasFunctions := len(c.Plugin.Grant.Permissions.Functions) > 0
+	return hasFunctions || c.Plugin.anyRoute(Network.mayReachPublic) || c.couldFetchForClient(held)
 }
 
 // couldFetchForClient reports whether the plugin could have a server fetch a URL that is closed to its client.

@@ -29,6 +29,9 @@ type call struct {
 	// spent adds up the CPU time of all its plugins, and sets no limit.
 	spent   sandbox.Budget
 	logging sync.Mutex
+	// For an [Export], attachments has the bytes of the input, and result points to where the output goes.
+	attachments *attachments
+	result      any
 }
 
 func (e *Engine) newCall(ctx context.Context, request Request) *call {
@@ -38,6 +41,9 @@ func (e *Engine) newCall(ctx context.Context, request Request) *call {
 func (e *Engine) newCallIn(ctx context.Context, generation *generation, request Request) *call {
 	ctx = e.children.Within(ctx)
 	c := &call{engine: e, generation: generation, ctx: ctx, request: request, reader: advice.ReaderOf(ctx)}
+	if e.kit.Plugins == nil {
+		c.reader = advice.Embedder
+	}
 	c.loader = catalog.Loader{Limits: request.Limits, Spent: &c.spent, Owner: c.newLoad}
 	c.loader.Session, _ = generation.guard.Begin(ctx, guard.Start{}) // With no URL it cannot fail.
 	return c
@@ -46,7 +52,10 @@ func (e *Engine) newCallIn(ctx context.Context, generation *generation, request 
 // Call runs one plugin, and returns when all work begun for it has ended. Its error is
 // an [*abi.Error], whose remedies and hint say how to allow what was denied.
 func (e *Engine) Call(ctx context.Context, request Request) (Result, error) {
-	c := e.newCall(ctx, request)
+	return e.newCall(ctx, request).runAndAdvise()
+}
+
+func (c *call) runAndAdvise() (Result, error) {
 	result, err := c.run()
 	remedies := c.remedies(result.Plugin, err != nil)
 	result.CPU = c.spent.Spent()

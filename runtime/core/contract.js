@@ -6,8 +6,8 @@
 
   /** @type {Map<string, Declared>} */
   const declared = new Map();
-  /** A package has many tools, but one plugin of any other type. @param {string} type @param {string} name */
-  const keyOf = (type, name) => (type === "tool" ? `${type} ${name}` : type);
+  /** A package has many tools and exports, but one plugin of any other type. @param {string} type @param {string} name */
+  const keyOf = (type, name) => (type === "tool" || type === "export" ? `${type} ${name}` : type);
   const types = ["search", "fetch", "parse", "ask"];
 
   /** @param {unknown} value */
@@ -105,10 +105,29 @@
     return value;
   }
 
+  /** The same, but that bytes go to the host, and a ticket takes their place. @this {any} @param {string} key @param {any} value */
+  function withTickets(key, value) {
+    if (typeof value === "string" || typeof value === "boolean") return value;
+    // A Buffer has been through its toJSON by now.
+    const original = value?.type === "Buffer" ? this[key] : value;
+    if (original instanceof ArrayBuffer || ArrayBuffer.isView(original)) return __host("bytes.put", original);
+    return onlyJSON(key, value);
+  }
+
+  /** Reads a value as values.go writes it. @param {string} text */
+  function fromHost(text) {
+    if (text[0] !== "@") return JSON.parse(text);
+    const end = text.indexOf(" ");
+    const marker = text.slice(1, end);
+    return JSON.parse(text.slice(end), (_, value) =>
+      typeof value === "string" && value.startsWith(marker) ? new Uint8Array(__host("bytes.take", value)) : value,
+    );
+  }
+
   /** @param {unknown} value @param {string} subject What the value is, for an error. */
-  function toJSON(value, subject) {
+  function toJSON(value, subject, replacer = onlyJSON) {
     try {
-      return JSON.stringify(value ?? null, onlyJSON);
+      return JSON.stringify(value ?? null, replacer);
     } catch (/** @type {any} */ error) {
       throw new TypeError(`${subject} is not JSON: ${error?.message}`);
     }
@@ -152,9 +171,33 @@
     }
   }
 
+  /** Declares each function that a module exports, since only the host knows which it will call. @param {any} module */
+  function declareFunctions(module) {
+    return Object.keys(module).filter((name) => {
+      try {
+        if (typeof module[name] !== "function" || declared.has(keyOf("export", name))) return false;
+      } catch {
+        return false;
+      }
+      /** @type {Declared["run"]} */
+      const run = async (input) => toJSON(await module[name](fromHost(input)), "its result", withTickets);
+      declared.set(keyOf("export", name), { name, type: "export", run });
+      return true;
+    });
+  }
+
+  /** @type {typeof __hostFunction} */
+  const hostFunction =
+    (name) =>
+    (input) => {
+      const result = __host("function.call", name, toJSON(input, `the input of ${name}`, withTickets));
+      return typeof result === "string" ? fromHost(result) : result.then(fromHost);
+    };
+  Object.defineProperty(globalThis, "__hostFunction", { value: hostFunction });
+
   async function load() {
-    /** @type {{plugins: Declared[], problems: string[], exports: string[], thrown: object[], defaultShape?: string}} */
-    const found = { plugins: [], problems: [], exports: [], thrown: [] };
+    /** @type {{plugins: Declared[], problems: string[], exports: string[], functions: string[], thrown: object[], defaultShape?: string}} */
+    const found = { plugins: [], problems: [], exports: [], functions: [], thrown: [] };
     for (const entry of __entries) {
       let module;
       try {
@@ -165,6 +208,7 @@
         continue;
       }
       found.exports.push(...Object.keys(module));
+      found.functions.push(...declareFunctions(module));
       for (const [shape, { methods, adapt }] of Object.entries(shapes)) {
         if (module.default?.[shape] ?? module.default?.[methods[0]]) found.defaultShape = shape;
         if (module[shape] === undefined) continue;

@@ -1,8 +1,9 @@
 // Package core is grotto's engine, with no built-in plugins. Package runtime adds those.
 //
 // Make an [Engine] with [New], giving it each [Package] and what that was
-// granted, and then use [Engine.Call]. A package can do nothing but compute
-// until its [abi.Grant] says otherwise, and nothing survives from one call to the next.
+// granted. Call a package's own functions through an [Export], and give it yours
+// as a [Func]. [Engine.Call] runs a tool or any other plugin. A package can do nothing but
+// compute until its [abi.Grant] says otherwise, and nothing survives from one call to the next.
 //
 // A package's modules are bundled in a child process, which is this same program
 // entered from an init function. So other init functions may run in that child too.
@@ -10,6 +11,8 @@ package core
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -40,6 +43,7 @@ type generation struct {
 	config    abi.Config
 	guard     *guard.Guard
 	catalog   *catalog.Catalog
+	funcs     map[string]Func
 	mayRender bool
 	// shared holds what built-ins keep between calls.
 	shared sync.Map
@@ -87,6 +91,10 @@ func (e *Engine) Update(options Options) error {
 	if err != nil {
 		return err
 	}
+	if err := catalog.CheckOwn(options.Plugins, outbound.Variable); err != nil {
+		outbound.Close()
+		return err
+	}
 	sources := make([]catalog.Source, len(options.Packages))
 	for i, p := range options.Packages {
 		sources[i] = catalog.Source(p)
@@ -99,6 +107,7 @@ func (e *Engine) Update(options Options) error {
 		Sources:  sources,
 		Builtins: e.kit.Plugins,
 		Defaults: e.kit.Defaults,
+		Own:      slices.Clone(options.Plugins),
 		Config:   options.Config,
 		Tenant:   e.tenant,
 		Guard:    outbound,
@@ -106,7 +115,7 @@ func (e *Engine) Update(options Options) error {
 		Index:    e.pool.index,
 		Bundles:  &e.pool.bundles,
 	}, earlier)
-	next := &generation{config: options.Config, guard: outbound, catalog: packages, mayRender: options.Render}
+	next := &generation{config: options.Config, guard: outbound, catalog: packages, funcs: maps.Clone(options.Funcs), mayRender: options.Render}
 	if old := e.current.Swap(next); old != nil {
 		old.guard.Close()
 	}

@@ -100,7 +100,8 @@ func (v *invocation) finishSearch(in abi.Input, out abi.Output) (abi.Output, err
 		return out, err
 	}
 	variable := v.call.generation.guard.Variable
-	kept := filter.Apply(results.Clean(out.Search.Results), results.Limit(in.Search, variable))
+	found := cmp.Or(out.Search, new(abi.SearchReport)).Results
+	kept := filter.Apply(results.Clean(found), results.Limit(in.Search, variable))
 	out.Text = results.Text(in.Query, kept, results.ShowsDescriptions(variable))
 	out.Search = results.Report(in.Query, v.name, kept)
 	return out, nil

@@ -21,6 +21,9 @@ func guestFuncs() map[string]hostfn.Func {
 	funcs["plugin.list"] = guestPlugins
 	funcs["plugin.call"] = guestCall
 	funcs["stack.locate"] = guestStack
+	funcs["function.call"] = guestFunction
+	funcs["bytes.put"] = guestPutBytes
+	funcs["bytes.take"] = guestTakeBytes
 	return funcs
 }
 
@@ -30,7 +33,7 @@ func invocationOf(call hostfn.Call) *invocation { return call.Owner().(*invocati
 func running(call hostfn.Call) (*invocation, error) {
 	v := invocationOf(call)
 	if v.plugin == nil {
-		return nil, abi.Errorf(abi.CodePermissionDenied, "there is no network, and no other plugin, while a package loads").
+		return nil, abi.Errorf(abi.CodePermissionDenied, "there is no network, and no other plugin or function to call, while a package loads").
 			WithHint("move that work into the plugin's function")
 	}
 	return v, nil

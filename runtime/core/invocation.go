@@ -32,7 +32,8 @@ type invocation struct {
 	// budget is charged for the plugin and for all that it calls.
 	budget *sandbox.Budget
 	// pageURL is the page that it was called about, which its callees are told of.
-	pageURL string
+	pageURL     string
+	attachments *attachments
 }
 
 // newLoad returns the invocation of a package that is loading.
@@ -42,10 +43,11 @@ func (c *call) newLoad(scope *guard.Scope, packageName string, sourceMap func() 
 
 // invoke runs a plugin for a caller, or for the user if that is nil.
 func (c *call) invoke(ctx context.Context, caller *invocation, p *catalog.Plugin, in abi.Input) (abi.Output, error) {
-	v := &invocation{call: c, name: p.Name, plugin: p, caller: caller, pageURL: in.URL}
+	v := &invocation{call: c, name: p.Name, plugin: p, caller: caller, pageURL: in.URL, attachments: new(attachments)}
 	parent := &c.spent
 	if caller == nil {
 		v.scope = c.loader.Session.Root(p.Principal)
+		v.attachments = cmp.Or(c.attachments, v.attachments)
 	} else {
 		var err error
 		if v.plugin, err = c.generation.catalog.Refresh(c.ctx, &c.loader, p); err != nil {
@@ -126,13 +128,18 @@ func (v *invocation) run(ctx context.Context, in abi.Input) (out abi.Output, err
 	} else {
 		out, err = v.runGuest(ctx, snapshot, in)
 	}
-	if err == nil && v.plugin.Kind == abi.KindEngine {
+	if err != nil {
+		return out, err
+	}
+	switch v.plugin.Kind {
+	case abi.KindEngine:
 		return v.finishSearch(in, out)
-	}
-	if err == nil && v.plugin.Kind == abi.KindTool {
+	case abi.KindTool:
 		return v.finishTool(ctx, out)
+	case abi.KindExport:
+		return out, v.finishExport(ctx, out.Text)
 	}
-	return out, err
+	return out, nil
 }
 
 // work runs Go code at the expense of a budget.

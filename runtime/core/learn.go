@@ -153,7 +153,7 @@ func (c *call) dryRun(p *catalog.Package, callTime time.Duration, standIns *stan
 	}
 	defer release()
 	canDoJob := func(plugin *catalog.Plugin) bool {
-		isAnotherTool := plugin.Kind == abi.KindTool && c.request.Plugin != p.Name && c.request.Plugin != plugin.Name
+		isAnotherTool := kind.Of(plugin.Kind).Takes(kind.JSON) && c.request.Plugin != p.Name && c.request.Plugin != plugin.Name
 		return slices.Contains(kind.ForJob(c.request.Kind), plugin.Kind) && !isAnotherTool
 	}
 	index := slices.IndexFunc(plugins, canDoJob)

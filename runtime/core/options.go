@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"net"
 	"net/netip"
 
@@ -15,7 +16,12 @@ import (
 type Options struct {
 	// Packages are searched in order: the first plugin of a name wins.
 	Packages []Package
-	Config   abi.Config
+	// Funcs are the program's functions that packages may be granted, by name.
+	Funcs map[string]Func
+	// Plugins are the program's own, in Go. One with a built-in's name and kind takes its place.
+	// Each reaches only what its Needs returns, and the URL that it is asked to fetch.
+	Plugins []abi.Builtin
+	Config  abi.Config
 	// Policies all hold, over every grant and limit.
 	Policies []abi.Policy
 	// LookupEnv finds a variable that Config does not set. Pass [os.LookupEnv]
@@ -57,9 +63,14 @@ type Package struct {
 	// Open returns its files by slash-separated path, in place of Dir. It needs
 	// Hash, and is called to load the package, not for each call.
 	Open func(context.Context) (map[string][]byte, error)
+	// FS holds its files, in place of Dir. It needs no Hash, and is read again after each [Engine.Update].
+	FS fs.FS
 	// Hash pins its files: if they have another hash, it does not load.
-	Hash  string
-	Grant abi.Grant
+	Hash string
+	// Exports names the functions that it must export, for an [Export] to call. If it
+	// lacks one it is skipped, and [Engine.Packages] says so.
+	Exports []string
+	Grant   abi.Grant
 	// Expected, if it is not nil, names the plugins that it is known to declare. Then a call
 	// of another package's plugin need not load it. It needs Hash, and grants nothing.
 	Expected []abi.PluginInfo
@@ -103,10 +114,23 @@ func (o Options) check() error {
 			return fmt.Errorf("a policy: %w", err)
 		}
 	}
+	for name, function := range o.Funcs {
+		if err := policy.CheckFunction(name); err != nil {
+			return fmt.Errorf("the Funcs: %w", err)
+		}
+		if function.call == nil {
+			return abi.Errorf(abi.CodeInvalidInput, "the function %s was not made by NewFunc or NewAsyncFunc", name)
+		}
+	}
 	for _, p := range o.Packages {
-		hasOneSource := (p.Open == nil) != (p.Dir == "")
-		if p.Name == "" || !hasOneSource || p.Open != nil && p.Hash == "" {
-			return abi.Errorf(abi.CodeInvalidInput, "package %q needs a Name, and either a Dir or else Open and a Hash", p.Name)
+		if p.Name == "" || !p.hasOneSource() {
+			const needs = "package %q needs a Name, and either a Dir or else Open and a Hash, or else an FS"
+			return abi.Errorf(abi.CodeInvalidInput, needs, p.Name)
+		}
+		for _, name := range p.Exports {
+			if err := policy.CheckFunction(name); err != nil {
+				return fmt.Errorf("the Exports of %s: %w", p.Name, err)
+			}
 		}
 		if policy.IsEmptyGrant(p.Grant) {
 			continue
@@ -116,4 +140,14 @@ func (o Options) check() error {
 		}
 	}
 	return nil
+}
+
+func (p Package) hasOneSource() bool {
+	switch {
+	case p.Open != nil:
+		return p.Hash != "" && p.Dir == "" && p.FS == nil
+	case p.FS != nil:
+		return p.Dir == ""
+	}
+	return p.Dir != ""
 }

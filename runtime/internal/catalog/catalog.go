@@ -22,12 +22,14 @@ type Options struct {
 	// Builtins returns the plugins that are written in Go, and Defaults names those that do each job.
 	Builtins func() []abi.Builtin
 	Defaults map[abi.Kind]string
-	Config   abi.Config
-	Tenant   string
-	Guard    *guard.Guard
-	Machine  *sandbox.Machine
-	Index    *Index
-	Bundles  *SharedBundles
+	// Own are the embedding program's plugins.
+	Own     []abi.Builtin
+	Config  abi.Config
+	Tenant  string
+	Guard   *guard.Guard
+	Machine *sandbox.Machine
+	Index   *Index
+	Bundles *SharedBundles
 }
 
 // A Catalog is safe for concurrent use.
@@ -78,7 +80,10 @@ func New(options Options, earlier *Catalog) *Catalog {
 	}
 	for _, source := range options.Sources {
 		p := &Package{Source: source, options: &c.options}
-		p.earlier = known[p.identity()]
+		// Nothing shows that the files of an FS with no hash are still the same.
+		if p.identity() != "" {
+			p.earlier = known[p.identity()]
+		}
 		c.packages = append(c.packages, p)
 	}
 	return c

@@ -25,10 +25,11 @@ const (
 
 // A report is what contract.js says that it found in a package. None of it is trusted.
 type report struct {
-	Plugins  []Declaration `json:"plugins"`
-	Problems []string      `json:"problems"`
-	Exports  []string      `json:"exports"`
-	Thrown   []struct {
+	Plugins   []Declaration `json:"plugins"`
+	Problems  []string      `json:"problems"`
+	Exports   []string      `json:"exports"`
+	Functions []string      `json:"functions"`
+	Thrown    []struct {
 		Message string `json:"message"`
 		Stack   string `json:"stack"`
 	} `json:"thrown"`
@@ -71,7 +72,7 @@ func readExports(text string, entries []string, sourceMap []byte) (found note) {
 	}
 	for _, plugin := range said.Plugins {
 		switch {
-		case !slices.Contains(kind.All(), plugin.Kind):
+		case !slices.Contains(kind.All(), plugin.Kind) || plugin.Kind == abi.KindExport:
 			complain("", "a plugin's type is unknown")
 		case plugin.Kind == abi.KindTool:
 			if err := CheckTool(plugin.Name, plugin.Tool); err != nil {
@@ -90,7 +91,9 @@ func readExports(text string, entries []string, sourceMap []byte) (found note) {
 	if len(found.Plugins)+len(found.Problems) == 0 {
 		hint := nearMiss(said.Exports, said.DefaultShape)
 		complain(hint, "%s exports no SilbylPlugin, searchEngine, extractor or tools", strings.Join(entries, " or "))
+		found.Problems[0].IsNoPlugin = true
 	}
+	found.Functions = said.Functions
 	return found
 }
 

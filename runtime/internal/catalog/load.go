@@ -81,9 +81,12 @@ func (p *Package) read(ctx context.Context, known *loadResult) (files pack.Files
 }
 
 func (p *Package) files(ctx context.Context) (files pack.Files, hash string, err error) {
-	if p.Open != nil {
+	switch {
+	case p.Open != nil:
 		files, err = p.Open(ctx)
-	} else {
+	case p.FS != nil:
+		files, err = pack.ReadFS(p.FS)
+	default:
 		files, err = pack.Read(p.Dir)
 	}
 	if err != nil {
@@ -101,6 +104,7 @@ func (p *Package) declare(ctx context.Context, loader *Loader, known *loadResult
 	if err == nil {
 		defer snapshot.Release()
 		found, _ = readNote(snapshot)
+		found = p.withExports(found)
 		known.Plugins, known.Warnings = found.Plugins, found.Warnings
 		known.Problems = append(known.Problems, found.Problems...)
 		scope.NoteRead(found.Read...)
@@ -116,7 +120,7 @@ func (p *Package) declare(ctx context.Context, loader *Loader, known *loadResult
 	}
 	// A package that has read a variable may have put it in a failure, or in a plugin's name.
 	isNew := func(plugin Declaration) bool {
-		return p.Grant.Plugins == nil || !policy.IsApproved(p.Grant, p.principal(plugin, known).PluginInfo)
+		return p.Grant.Plugins == nil && plugin.Kind != abi.KindExport || !policy.IsApproved(p.Grant, p.principal(plugin, known).PluginInfo)
 	}
 	return err == nil && len(found.Problems) == 0 && !slices.ContainsFunc(found.Plugins, isNew), err
 }
@@ -133,7 +137,7 @@ func (p *Package) Declare(ctx context.Context, loader *Loader) (plugins []*Plugi
 		return nil, nil, err
 	}
 	found, _ := readNote(snapshot)
-	for _, declared := range found.Plugins {
+	for _, declared := range p.withExports(found).Plugins {
 		plugins = append(plugins, p.plugin(declared, known))
 	}
 	return plugins, snapshot.Release, nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -18,7 +19,9 @@ type Source struct {
 	Name     string
 	Dir      string
 	Open     func(context.Context) (map[string][]byte, error)
+	FS       fs.FS
 	Hash     string
+	Exports  []string
 	Grant    abi.Grant
 	Expected []abi.PluginInfo
 	AllTools bool
@@ -71,8 +74,11 @@ func (p *Package) identity() string { return cmp.Or(p.Dir, p.Hash) }
 
 // fullName returns the name by which one of the package's plugins is called.
 func (p *Package) fullName(plugin Declaration) string {
-	if plugin.Kind == abi.KindTool {
+	switch plugin.Kind {
+	case abi.KindTool:
 		return p.Name + "_" + plugin.Name
+	case abi.KindExport:
+		return ExportName(p.Name, plugin.Name)
 	}
 	return plugin.Name
 }
@@ -92,12 +98,13 @@ func (p *Package) principal(plugin Declaration, known *loadResult) *policy.Princ
 }
 
 // conditions identifies what a load depends on beside the files: the variables
-// in sight, and for a load that fails the limits too.
+// in sight, the exports that are required, and for a load that fails the limits too.
 func (p *Package) conditions(loader *Loader, failed bool) string {
 	var conditions string
 	if len(policy.VariableNames(p.Grant.Permissions))+len(p.Grant.Settings) > 0 {
 		conditions, _ = loader.Session.Root(p.principal(Declaration{}, new(loadResult))).EnvKey()
 	}
+	conditions += strings.Join(p.Exports, " ")
 	if failed {
 		conditions += fmt.Sprint(p.loadLimits(loader))
 	}
@@ -115,9 +122,7 @@ func (p *Package) presume() *loadResult {
 	}
 	presumed := &loadResult{Hash: p.Hash, isPresumed: true}
 	for _, plugin := range p.Expected {
-		if plugin.Kind == abi.KindTool {
-			plugin.Name = strings.TrimPrefix(plugin.Name, p.Name+"_")
-		}
+		plugin.Name = strings.TrimPrefix(plugin.Name, p.fullName(Declaration{Kind: plugin.Kind}))
 		presumed.Plugins = append(presumed.Plugins, Declaration{Name: plugin.Name, Kind: plugin.Kind})
 	}
 	p.result.Store(presumed)

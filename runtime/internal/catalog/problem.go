@@ -10,12 +10,14 @@ import (
 
 // A problem is an error of a package, in a form that can be stored.
 type problem struct {
-	Code       abi.Code
-	Message    string
-	Hint       string       `json:",omitempty"`
-	Stack      string       `json:",omitempty"`
-	Remedies   []abi.Remedy `json:",omitempty"`
-	IsManifest bool         `json:",omitzero"`
+	Code     abi.Code
+	Message  string
+	Hint     string       `json:",omitempty"`
+	Stack    string       `json:",omitempty"`
+	Remedies []abi.Remedy `json:",omitempty"`
+	// IsNoPlugin marks the problem of exporting none of the shapes that grotto itself knows.
+	IsNoPlugin bool `json:",omitzero"`
+	IsManifest bool `json:",omitzero"`
 }
 
 func problemOf(err error) problem {

@@ -65,11 +65,7 @@ type pluginKey struct {
 // register lists the built-ins, and then the plugins of each package.
 func (c *Catalog) register() *Registry {
 	r := &Registry{byName: map[pluginKey]*Plugin{}, skipped: map[*Package][]*abi.Error{}}
-	if c.options.Builtins != nil {
-		for _, builtin := range c.options.Builtins() {
-			r.add(c.builtinPlugin(builtin))
-		}
-	}
+	c.addGoPlugins(r)
 	for _, p := range c.packages {
 		c.addPackage(r, p)
 	}
@@ -85,15 +81,6 @@ func (c *Catalog) register() *Registry {
 		r.infos = append(r.infos, p.PluginInfo)
 	}
 	return r
-}
-
-func (c *Catalog) builtinPlugin(builtin abi.Builtin) *Plugin {
-	info := abi.PluginInfo{Name: builtin.Name, Kind: builtin.Kind, IsBuiltin: true}
-	if builtin.Needs != nil {
-		info.Permissions = policy.BuiltinPermissions(builtin.Kind, builtin.Needs(c.options.Guard.Variable))
-		info.Grant.Permissions = info.Permissions
-	}
-	return &Plugin{Principal: &policy.Principal{PluginInfo: info}, Builtin: &builtin}
 }
 
 func (r *Registry) add(p *Plugin) {
@@ -173,7 +160,7 @@ func (r *Registry) WarnOnce(warn func(error)) {
 }
 
 // find returns the plugin of a name, or else the one that fits in the package of that name.
-// A tool is found only by its own name, since a package's tools do different things.
+// A tool or an export is found only by its own name, since a package has several that do different things.
 func (r *Registry) find(job abi.Kind, name string) *Plugin {
 	kinds := kind.ForJob(job)
 	for _, of := range kinds {
@@ -183,7 +170,7 @@ func (r *Registry) find(job abi.Kind, name string) *Plugin {
 	}
 	for _, of := range kinds {
 		for _, p := range r.plugins {
-			if p.Source != nil && p.Package == name && p.Kind == of && of != abi.KindTool {
+			if p.Source != nil && p.Package == name && p.Kind == of && !kind.Of(of).Takes(kind.JSON) {
 				return p
 			}
 		}

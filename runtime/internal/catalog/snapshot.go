@@ -27,6 +27,8 @@ type note struct {
 	Plugins  []Declaration `json:",omitempty"`
 	Problems []problem     `json:",omitempty"`
 	Warnings []string      `json:",omitempty"`
+	// Functions names the functions that it exports.
+	Functions []string `json:",omitempty"`
 	// Read holds the first variables that the package read as it loaded. ReadPlain says that it saw the value of one.
 	Read      []string `json:",omitempty"`
 	ReadPlain bool     `json:",omitzero"`

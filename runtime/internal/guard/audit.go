@@ -13,7 +13,7 @@ import (
 // Each kind of event has its own, so that a flood of one cannot hide another.
 const (
 	// maxRepeatedRecords of one kind are kept whatever they say. Past that, only the first
-	// for each origin and secret is, up to maxRecords.
+	// for each origin, secret and function is, up to maxRecords.
 	maxRepeatedRecords = 50
 	maxRecords         = 100
 	maxPathBytes       = 256
@@ -23,7 +23,7 @@ const (
 type recordLimiter struct {
 	mu      sync.Mutex
 	counts  map[abi.Event]int
-	seen    map[[3]string]bool
+	seen    map[[4]string]bool
 	omitted abi.Record
 }
 
@@ -31,9 +31,9 @@ func (l *recordLimiter) keeps(record abi.Record) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.counts == nil {
-		l.counts, l.seen = map[abi.Event]int{}, map[[3]string]bool{}
+		l.counts, l.seen = map[abi.Event]int{}, map[[4]string]bool{}
 	}
-	subject := [3]string{string(record.Event), record.Origin, record.Secret}
+	subject := [4]string{string(record.Event), record.Origin, record.Secret, record.Function}
 	count := l.counts[record.Event]
 	if count < maxRepeatedRecords || count < maxRecords && !l.seen[subject] {
 		l.counts[record.Event]++

@@ -36,6 +36,7 @@ var lastCallID atomic.Uint64
 // An allowance is what a package and its callees have used, or else what one built-in has.
 type allowance struct {
 	requests, calls, bytes, logged atomic.Int64
+	functionCalls                  atomic.Int64
 	scriptRequests                 atomic.Int64
 	records                        recordLimiter
 

@@ -54,7 +54,7 @@ func (s *Scope) noteMissing(missing abi.Permissions) {
 	}
 	s.amend(func(shortfall *Shortfall) {
 		known := shortfall.Missing
-		if len(known.Net)+len(known.LAN)+len(known.Secrets)+len(known.Call) < maxAdvice {
+		if len(known.Net)+len(known.LAN)+len(known.Secrets)+len(known.Call)+len(known.Functions) < maxAdvice {
 			shortfall.Missing = policy.Merge(known, missing)
 		}
 	})

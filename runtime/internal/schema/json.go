@@ -17,9 +17,9 @@ const MaxDepth = 64
 
 // Measure fails unless text is one JSON value within [MaxDepth]. It returns about how
 // many bytes of memory the value would take once it is decoded.
-func Measure(text []byte) (memory int, err error) {
+func Measure(text []byte, options ...jsontext.Options) (memory int, err error) {
 	const bytesPerToken = 64
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(text))
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(text), options...)
 	for memory = len(text); ; memory += bytesPerToken {
 		if _, err := decoder.ReadToken(); err != nil {
 			return 0, notJSON(err)

@@ -6,6 +6,8 @@ declare function __host(name: string, ...args: unknown[]): any;
 declare function __bareHost(name: string, ...args: unknown[]): any;
 /** What a call calls. With no arguments, it loads the package. */
 declare function __main(type: string | undefined, ...args: string[]): Promise<unknown>;
+/** Returns one of the embedding program's functions. */
+declare function __hostFunction(name: string): (input?: unknown) => unknown;
 /** Imports each of a package's entry files. */
 declare const __entries: (() => Promise<any>)[];
 
