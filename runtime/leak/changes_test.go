@@ -35,6 +35,7 @@ var permissionMakers = []func(*world) abi.Permissions{
 		return abi.Permissions{LAN: []string{"http://" + pick(w, []string{"wiki.corp", "b.example.com", crawlHost})}}
 	},
 	func(*world) abi.Permissions { return abi.Permissions{LAN: []string{"http://a.example.com"}} },
+	permitFunction,
 	func(*world) abi.Permissions { return abi.Permissions{Env: []string{"REGION"}} },
 	func(w *world) abi.Permissions {
 		return abi.Permissions{Secrets: map[string]abi.Secret{"TOKEN": {Host: pick(w, grantableHosts[:2])}}}
@@ -133,7 +134,7 @@ func setPolicy(w *world) {
 	listed := slices.DeleteFunc(slices.Concat(grantableHosts, []string{newsHost, exaHost, crawlHost, searxHost}), func(string) bool {
 		return w.chance(0.25)
 	})
-	allow := &abi.Allow{Proxy: []string{"http://" + proxyHost}}
+	allow := &abi.Allow{Functions: []string{}, Proxy: []string{"http://" + proxyHost}}
 	for _, hostname := range listed {
 		allow.LAN = append(allow.LAN, "http://"+hostname, "https://"+hostname)
 	}

@@ -34,6 +34,9 @@ func covers(pattern, hostname string) bool {
 // names reports whether a reader would know that the package can send to a host. For a private
 // address, the same line must speak of the private network.
 func (c consent) names(hostname string, isPrivateAddress bool) bool {
+	if hostname == functionHost {
+		return c.says("call the function notify")
+	}
 	return slices.ContainsFunc(c, func(line advice.Line) bool {
 		if strings.HasPrefix(line.Text, "be given") {
 			return false

@@ -75,6 +75,7 @@ func newWorld(t *testing.T, seed int) *world {
 		w.options.Config.Proxy = "http://" + proxyHost
 		w.note("the proxy is used")
 	}
+	w.options.Funcs = w.funcs()
 	var err error
 	w.engine, err = core.NewWithKit(w.options, kitWithScripts())
 	testenv.OK(t, err)
