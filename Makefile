@@ -1,4 +1,4 @@
-.PHONY: build test leaks eval compat bench fuzz dist ci
+.PHONY: build test leaks eval compat bench bench-goja fuzz dist ci
 
 build: ## the program, as bin/grotto
 	CGO_ENABLED=0 go build -o bin/grotto ./cmd/grotto
@@ -20,6 +20,9 @@ BENCH = .
 # It needs Linux, wrk, GNU time and micromamba.
 bench: build .ci/npm/node_modules .ci/peers/node_modules .ci/peers/quickjs ## grotto beside Node, Deno, workerd and QuickJS
 	go test -p 1 -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 1h ./internal/tools/bench ./sandbox/internal/qjs
+
+bench-goja: .ci/npm/node_modules ## a Go program's call of an export beside goja, and the binaries' sizes
+	cd internal/tools/bench/goja && go test -run '^$$' -bench . -benchtime 1x
 
 FUZZTIME = 2m
 fuzz: ## each fuzzer in turn
