@@ -25,7 +25,8 @@ var permissionSamples = map[string]struct{ good, malformed string }{
 		`{"SAMPLE": {"type": "github-app", "host": "example.com", "appId": "A", "installationId": "I", "privateKey": "K"}}`,
 		`{"SAMPLE": {"type": "github-app", "host": "example.com"}}`,
 	},
-	"call": {`["sample"]`, `["configured:nothing"]`},
+	"call":      {`["sample"]`, `["configured:nothing"]`},
+	"functions": {`["sample"]`, `["a.b"]`},
 }
 
 // closedPolicy allows nothing: each of its lists is empty, and none is nil.

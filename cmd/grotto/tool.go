@@ -79,7 +79,7 @@ func (a *app) callTool(ctx context.Context, name string, in abi.Input) error {
 	if err != nil {
 		return err
 	}
-	return a.console.Result(string(result))
+	return a.console.Result(result)
 }
 
 // toolInput reads a tool's input from an argument, or for "-" from standard input.

@@ -2,7 +2,6 @@ package job
 
 import (
 	"context"
-	"encoding/json"
 
 	"github.com/grotto-run/grotto/abi"
 )
@@ -30,11 +29,11 @@ func ToolsAmong(plugins []abi.PluginInfo) ToolList {
 	return list
 }
 
-// CallTool runs a tool, by its full name, on some JSON. No input stands for {}.
-func (r *Runner) CallTool(ctx context.Context, name, input string) (json.RawMessage, error) {
+// CallTool runs a tool, by its full name, on some JSON, and returns JSON. No input stands for {}.
+func (r *Runner) CallTool(ctx context.Context, name, input string) (string, error) {
 	if name == "" {
-		return nil, invalid("the tool's name is empty")
+		return "", invalid("the tool's name is empty")
 	}
 	result, err := r.call(ctx, abi.KindTool, Choice{Plugin: name}, abi.Input{JSON: input})
-	return json.RawMessage(result.Text), err
+	return result.Text, err
 }
