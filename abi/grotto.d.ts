@@ -50,6 +50,8 @@ declare namespace Grotto {
     image_url?: string;
     image_alt?: string;
     thumbnail_url?: string;
+    /** Any other fields are kept in JSON output, up to 8 KiB for a result. */
+    [field: string]: unknown;
   }
 
   /** The export searchEngine. */

@@ -1,5 +1,7 @@
 package abi
 
+import "encoding/json"
+
 // SearchOptions narrow a search. An engine plugin gets them as its options
 // argument, under the JSON names.
 type SearchOptions struct {
@@ -40,6 +42,8 @@ type SearchResult struct {
 	Engines []string `json:"engines,omitempty"`
 	// Score holds the parts of RelevanceScore. Fusion sets it, never an engine.
 	Score *ScoreParts `json:"score_parts,omitempty"`
+	// Extra is a JSON object of the other fields that its engine gave, or nil. grotto prints them beside the rest.
+	Extra json.RawMessage `json:"-"`
 }
 
 // ScoreParts says how a fused result earned its place.

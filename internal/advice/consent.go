@@ -222,8 +222,16 @@ func (c *consent) limits(limits abi.Limits) {
 		c.add("", "compute for %v in a call", time.Duration(limits.CPUMs)*time.Millisecond)
 	}
 	if limits.TimeoutMs > 0 {
-		isEngine := func(approval abi.Approval) bool { return approval.Kind == abi.KindEngine }
-		caveat := when(slices.ContainsFunc(c.holder.Grant.Plugins, isEngine), ", though a search stops waiting for an engine at its own deadline")
-		c.add("", "take %v for a call%s", time.Duration(limits.TimeoutMs)*time.Millisecond, caveat)
+		c.timeout(time.Duration(limits.TimeoutMs) * time.Millisecond)
 	}
+}
+
+// timeout says how long a call may take. An engine gets no longer than a search waits.
+func (c *consent) timeout(limit time.Duration) {
+	isEngine := func(approval abi.Approval) bool { return approval.Kind == abi.KindEngine }
+	if limit <= kind.EngineWait || !slices.ContainsFunc(c.holder.Grant.Plugins, isEngine) {
+		c.add("", "take %v for a call", limit)
+		return
+	}
+	c.add("", "take %v in a search, or what SIBYL_SEARCH_TIMEOUT says, and %v when it is run alone", kind.EngineWait, limit)
 }

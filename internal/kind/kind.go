@@ -37,6 +37,9 @@ const (
 	modelTimeout = 2 * time.Minute
 )
 
+// EngineWait is how long a search waits for each engine, unless the user says otherwise.
+const EngineWait = 5 * time.Second
+
 var specs = []Spec{{
 	Kind:      abi.KindSearch,
 	Arguments: []Argument{Query},

@@ -72,6 +72,9 @@ func merge(answers []answer) (merged []abi.SearchResult) {
 			page.Score.Fusion += cmp.Or(weights[a.engine.Name], 1) / float64(rankOffset+position)
 			page.Snippet = cmp.Or(page.Snippet, result.Snippet)
 			page.PublishedDate = cmp.Or(page.PublishedDate, result.PublishedDate)
+			if page.Extra == nil {
+				page.Extra = result.Extra
+			}
 		}
 	}
 	return merged

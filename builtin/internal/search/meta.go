@@ -14,11 +14,12 @@ import (
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/builtin/internal/service"
 	"github.com/grotto-run/grotto/internal/content/results"
+	"github.com/grotto-run/grotto/internal/kind"
 )
 
 const (
 	timeoutVariable = "SIBYL_SEARCH_TIMEOUT"
-	defaultTimeout  = 5 * time.Second
+	defaultTimeout  = kind.EngineWait
 )
 
 // An answer is how one engine fared.

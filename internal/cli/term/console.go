@@ -67,9 +67,17 @@ func (c *Console) JSON(value any) error {
 // JSONLine returns what [Console.JSON] prints, without the line break.
 func JSONLine(value any) (string, error) {
 	// Scripts read this output, so it keeps the older rules for empty values.
-	line, err := json.Marshal(value, jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false))
+	line, err := json.Marshal(value, jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false), json.WithMarshalers(withExtraFields))
 	return string(line), err
 }
+
+// withExtraFields writes a search result's extra fields beside its others, where its engine put them.
+var withExtraFields = json.MarshalToFunc(func(encoder *jsontext.Encoder, result abi.SearchResult) error {
+	return json.MarshalEncode(encoder, struct {
+		abi.SearchResult
+		Others jsontext.Value `json:",embed"`
+	}{result, jsontext.Value(result.Extra)})
+})
 
 // Table prints rows as a result in aligned columns, with each cell neutralised.
 func (c *Console) Table(rows [][]string) error {

@@ -4,6 +4,7 @@ package results
 
 import (
 	"bytes"
+	"fmt"
 	"strings"
 	"unicode"
 
@@ -18,6 +19,7 @@ const (
 	MaxPerEngine    = 500
 	maxTitleRunes   = 300
 	maxSnippetRunes = 2000
+	maxExtraBytes   = 8 << 10
 )
 
 // Decode reads the JSON array that a plugin engine returned, and keeps what
@@ -35,6 +37,9 @@ func Decode(data []byte) (kept []abi.SearchResult, dropped int, err error) {
 			abi.SearchResult
 			// This hides the field above, so that an engine's list is never built.
 			Engines struct{} `json:"engines"`
+			// An engine cannot say that it is another.
+			Engine struct{}       `json:"engine"`
+			Others jsontext.Value `json:",embed"`
 		}
 		value, err := decoder.ReadValue()
 		if err == nil {
@@ -43,10 +48,19 @@ func Decode(data []byte) (kept []abi.SearchResult, dropped int, err error) {
 		if err != nil {
 			return nil, 0, abi.Errorf(abi.CodePluginError, "search returned malformed results: %w", err)
 		}
+		entry.Extra = extraOf(entry.Others)
 		list = append(list, entry.SearchResult)
 	}
 	kept = Clean(list)
 	return kept, len(list) - len(kept), nil
+}
+
+// extraOf returns a result's other fields as sound JSON. If they cannot be kept, one field says so.
+func extraOf(others jsontext.Value) []byte {
+	if others != nil && (len(others) > maxExtraBytes || others.Format(jsontext.AllowInvalidUTF8(true)) != nil) {
+		return fmt.Appendf(nil, `{"omitted":"its other fields are malformed, or larger than %d KiB"}`, maxExtraBytes>>10)
+	}
+	return others
 }
 
 // Clean returns the results that have an http or https URL. Each text becomes
@@ -71,6 +85,7 @@ func Clean(list []abi.SearchResult) []abi.SearchResult {
 			ImageURL:       WebURL(result.ImageURL),
 			ImageAlt:       Line(result.ImageAlt, maxTitleRunes),
 			ThumbnailURL:   WebURL(result.ThumbnailURL),
+			Extra:          result.Extra,
 		})
 	}
 	return kept
