@@ -46,7 +46,7 @@ func TestRefresh(t *testing.T) {
 		"for a cookie":      {htmlPage(refreshTag("0"), "Set-Cookie", "seen=1"), "/a/start"},
 		"a live page":       {answer: htmlPage(refreshTag("5"))},
 		"a long delay":      {answer: htmlPage(refreshTag("600; url=/expired"))},
-		"with no scripts":   {answer: htmlPage(`<noscript><meta http-equiv=refresh content="0;url=/basic"></noscript><p>Wait`)},
+		"with no scripts":   {answer: htmlPage("<noscript>" + refreshTag("0;url=/basic") + "</noscript><p>Wait")},
 		"in a comment":      {answer: htmlPage("<!--" + refreshTag("0;url=/old") + "--><p>Wait")},
 		"to another scheme": {answer: htmlPage(refreshTag("0;url=mailto:a@example.com"))},
 	} {
@@ -98,7 +98,8 @@ func TestSignInPageIsWarnedOf(t *testing.T) {
 func TestErrorShowsItsBody(t *testing.T) {
 	for _, c := range [][3]string{
 		{"application/json", `{"error":` + "\n" + `"no such lock"}`, `: {"error": "no such lock"}`},
-		{"text/html", "<title>Shut</title><style>p{}</style><nav>Home</nav><h1>Shut</h1><p>Until <b>May</b>", ": Shut Until May"},
+		{"text/html", "<title>Shut</title><style>p{}</style><nav>Home</nav><h1>Shut</h1><p>Until <b>May</b>",
+			": Shut Until May"},
 		{"text/plain", strings.Repeat("a", 999), ": " + strings.Repeat("a", 300) + "…"},
 		{"image/png", "\x89PNG\r\n\x1a\n\x00\x00", ""},
 	} {

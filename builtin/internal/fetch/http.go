@@ -22,7 +22,8 @@ const maxRefreshes = 5
 // Plugins returns the fetch plugins.
 func Plugins() []abi.Builtin {
 	plugin := func(name string, needs func(func(string) string) abi.Permissions, run service.Run) abi.Builtin {
-		return abi.Builtin{Name: name, Kind: abi.KindFetch, Needs: needs, Run: service.Timed("SIBYL_FETCH_TIMEOUT", run)}
+		timed := service.Timed("SIBYL_FETCH_TIMEOUT", run)
+		return abi.Builtin{Name: name, Kind: abi.KindFetch, Needs: needs, Run: timed}
 	}
 	anyPublicHost := func(func(string) string) abi.Permissions {
 		return abi.Permissions{Net: []string{"GET https://*:*", "GET http://*:*"}}
@@ -43,49 +44,55 @@ func direct(ctx context.Context, host abi.Host, in abi.Input) (abi.Output, error
 	if err != nil {
 		return abi.Output{}, err
 	}
-	resp, document, err := get(ctx, host, in, target.URL(), nil)
+	last, err := get(ctx, host, in, target.URL(), nil)
 	for refreshes := 0; err == nil; refreshes++ {
-		next := refreshOf(resp, document)
+		next := last.refresh()
 		if next == nil {
 			break
 		}
 		if refreshes == maxRefreshes {
-			return abi.Output{}, abi.Errorf(abi.CodeLimitExceeded, "%s refreshes more than %d times", target.Origin(), maxRefreshes)
+			return abi.Output{}, abi.Errorf(abi.CodeLimitExceeded,
+				"%s refreshes more than %d times", target.Origin(), maxRefreshes)
 		}
-		resp, document, err = get(ctx, host, in, next, resp)
+		last, err = get(ctx, host, in, next, last.Response)
 	}
 	if err != nil {
 		return abi.Output{}, err
 	}
-	if warning := signInWarning(target.URL(), resp, document); warning != "" {
-		host.Warn(warning)
+	if last.isSignInFor(target.URL()) {
+		host.Warn(withoutQuery(target.URL()) + " redirects to a sign-in page, " + withoutQuery(last.Request.URL) +
+			", so this is not the page itself")
 	}
-	found := fetched{resp: resp, document: document, fragment: fragmentOf(in.URL)}
-	in.URL = resp.Request.URL.String()
+	found := fetched{resp: last.Response, document: last.document, fragment: fragmentOf(in.URL)}
+	in.URL = last.Request.URL.String()
 	return found.readOrRender(ctx, host, in)
+}
+
+// A reply is a response whose body has been read and closed.
+type reply struct {
+	*http.Response
+	document page.Document
 }
 
 // get requests an address, and decodes the body. cause is the response whose refresh leads there, if any:
 // the host then judges the request as one more redirect in that response's chain.
-func get(
-	ctx context.Context, host abi.Host, in abi.Input, address *url.URL, cause *http.Response,
-) (*http.Response, page.Document, error) {
+func get(ctx context.Context, host abi.Host, in abi.Input, address *url.URL, cause *http.Response) (reply, error) {
 	req := &http.Request{Method: http.MethodGet, URL: address, Header: http.Header{}, Response: cause}
 	req.Header.Set("Accept", "text/html,application/xhtml+xml,text/markdown;q=0.9,*/*;q=0.8")
 	resp, err := host.Do(req.WithContext(ctx))
 	if err != nil {
-		return nil, page.Document{}, err
+		return reply{}, err
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode/100 != 2 {
-		return nil, page.Document{}, refusal(resp)
+		return reply{}, refusal(resp)
 	}
 	data, err := page.ReadAll(resp.Body)
 	if err != nil {
-		return nil, page.Document{}, err
+		return reply{}, err
 	}
 	document, err := page.Decode(ctx, data, resp.Header.Get("Content-Type"), in.Read.Pages)
-	return resp, document, err
+	return reply{resp, document}, err
 }
 
 func fromBytes(ctx context.Context, host abi.Host, in abi.Input, data []byte, contentType string) (abi.Output, error) {
@@ -96,7 +103,9 @@ func fromBytes(ctx context.Context, host abi.Host, in abi.Input, data []byte, co
 	return fromDocument(ctx, host, in, document)
 }
 
-func fromDocument(ctx context.Context, host abi.Host, in abi.Input, document page.Document) (out abi.Output, err error) {
+func fromDocument(ctx context.Context, host abi.Host, in abi.Input, document page.Document) (abi.Output, error) {
+	var out abi.Output
+	var err error
 	for _, warning := range document.Warnings {
 		host.Warn(warning)
 	}

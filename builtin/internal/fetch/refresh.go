@@ -2,30 +2,28 @@ package fetch
 
 import (
 	"iter"
-	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
-
-	"github.com/grotto-run/grotto/internal/content/page"
 )
 
 const (
-	// maxRefreshSeconds is the longest delay of a refresh that is followed. A page that waits longer is there to be read.
+	// maxRefreshSeconds is the longest delay of a refresh that is followed.
+	// A page that waits longer is there to be read.
 	maxRefreshSeconds = 10
 	// maxScannedBytes is how much of a page is searched for a tag, before it is parsed.
 	maxScannedBytes = 256 << 10
 )
 
-// refreshOf returns where a response's Refresh header or <meta> tag leads, or nil if it has none to follow.
-func refreshOf(resp *http.Response, document page.Document) *url.URL {
-	here, base := resp.Request.URL, resp.Request.URL
-	instruction := resp.Header.Get("Refresh")
-	if instruction == "" && document.IsHTML && mentions(document.Text, "refresh") {
-		for tag := range tagsOf(document.Text) {
+// refresh returns where a response's Refresh header or <meta> tag leads, or nil if it has none to follow.
+func (r reply) refresh() *url.URL {
+	here, base := r.Request.URL, r.Request.URL
+	instruction := r.Header.Get("Refresh")
+	if instruction == "" && r.document.IsHTML && mentions(r.document.Text, "refresh") {
+		for tag := range tagsOf(r.document.Text) {
 			if tag.DataAtom == atom.Base && base == here {
 				if parsed, err := here.Parse(attribute(tag, "href")); err == nil {
 					base = parsed
@@ -50,8 +48,8 @@ func refreshOf(resp *http.Response, document page.Document) *url.URL {
 	}
 	// A page that reloads itself is a live one, unless it does so to get its cookie back. That is tried once.
 	if isSamePage(next, here) {
-		before := resp.Request.Response
-		if resp.Header.Get("Set-Cookie") == "" || before != nil && isSamePage(before.Request.URL, here) {
+		before := r.Request.Response
+		if r.Header.Get("Set-Cookie") == "" || before != nil && isSamePage(before.Request.URL, here) {
 			return nil
 		}
 	}

@@ -38,12 +38,14 @@ func refusal(resp *http.Response) error {
 }
 
 func statusError(address *url.URL, status int) *abi.Error {
-	failure := abi.Errorf(abi.CodeFetchFailed, "%s answered %d %s", withoutQuery(address), status, http.StatusText(status))
+	failure := abi.Errorf(abi.CodeFetchFailed, "%s answered %d %s",
+		withoutQuery(address), status, http.StatusText(status))
 	switch {
 	case status == http.StatusNotFound, status == http.StatusGone:
 		return failure.WithHint("check the URL, or search for the page's title")
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		return failure.WithHint("the page needs a login, or refuses programs: a fetch plugin with a secret or a browser may get it")
+		return failure.WithHint("the page needs a login, or refuses programs: " +
+			"a fetch plugin with a secret or a browser may get it")
 	case status/100 == 4 && status != http.StatusRequestTimeout && status != http.StatusTooManyRequests:
 		return failure.WithHint("check the URL")
 	}
@@ -77,17 +79,14 @@ func excerpt(document page.Document) string {
 	return results.Line(strings.Join(slices.Compact(texts), " "), maxExcerptRunes)
 }
 
-// signInWarning returns a warning if redirects led from a page to one that asks the reader to sign in, and otherwise "".
-func signInWarning(asked *url.URL, resp *http.Response, document page.Document) string {
-	here := resp.Request.URL
+// isSignInFor reports whether redirects led from the address asked for to a page that wants the reader to sign in.
+func (r reply) isSignInFor(asked *url.URL) bool {
+	here := r.Request.URL
 	isAsked := strings.TrimSuffix(here.Path, "/") == strings.TrimSuffix(asked.Path, "/") || namesSignIn(asked)
-	if resp.Request.Response == nil || isAsked || !document.IsHTML {
-		return ""
+	if r.Request.Response == nil || isAsked || !r.document.IsHTML {
+		return false
 	}
-	if !namesSignIn(here) && !isPasswordForm(document.Text) {
-		return ""
-	}
-	return withoutQuery(asked) + " redirects to a sign-in page, " + withoutQuery(here) + ", so this is not the page itself"
+	return namesSignIn(here) || isPasswordForm(r.document.Text)
 }
 
 // namesSignIn reports whether the first label of an address's host, or a whole segment of its path, means signing in.
@@ -96,7 +95,8 @@ func namesSignIn(address *url.URL) bool {
 	return slices.ContainsFunc(append(strings.Split(address.Path, "/"), label), func(segment string) bool {
 		name, _, _ := strings.Cut(strings.ToLower(segment), ".")
 		name = strings.Join(strings.FieldsFunc(name, func(char rune) bool { return !unicode.IsLetter(char) }), "")
-		return slices.Contains([]string{"login", "logon", "signin", "signon", "sso", "authorize", "wplogin", "servicelogin"}, name)
+		names := []string{"login", "logon", "signin", "signon", "sso", "authorize", "wplogin", "servicelogin"}
+		return slices.Contains(names, name)
 	})
 }
 

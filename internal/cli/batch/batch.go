@@ -42,7 +42,8 @@ func open(name string, stdin io.Reader) (io.ReadCloser, error) {
 		return io.NopCloser(stdin), nil
 	}
 	if info, err := os.Stat(name); err == nil && info.IsDir() {
-		return nil, abi.Errorf(abi.CodeInvalidInput, "%s is a folder", name).WithHint("name the files in it, as in %s", filepath.Join(name, "*.html"))
+		return nil, abi.Errorf(abi.CodeInvalidInput, "%s is a folder", name).
+			WithHint("name the files in it, as in %s", filepath.Join(name, "*.html"))
 	}
 	file, err := os.Open(name)
 	if err != nil && strings.Contains(name, "://") {
@@ -155,7 +156,8 @@ func decodeLine(line []byte) (job.ParseInput, error) {
 		HTML *string `json:"html"`
 	}
 	if err := json.Unmarshal(line, &fields, jsontext.AllowInvalidUTF8(true)); err != nil || fields.HTML == nil {
-		return job.ParseInput{}, abi.Errorf(abi.CodeInvalidInput, `the line is not a JSON object with an "html" string`).
+		return job.ParseInput{}, abi.Errorf(abi.CodeInvalidInput,
+			`the line is not a JSON object with an "html" string`).
 			WithHint(`each line is {"url": "…", "html": "…"}`)
 	}
 	// An empty page is one with no text, and not a line with no page.

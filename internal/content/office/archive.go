@@ -134,9 +134,11 @@ func (a *archive) open(name string) io.ReadCloser {
 		a.fail(encrypted())
 	case a.unpacked > smallBytes && a.unpacked/maxRatio > a.fileBytes,
 		part.UncompressedSize64 > smallBytes && part.UncompressedSize64/maxRatio > part.CompressedSize64:
-		a.fail(abi.Errorf(abi.CodeLimitExceeded, "the file is a zip bomb: it unpacks to more than %d times its size", maxRatio))
+		a.fail(abi.Errorf(abi.CodeLimitExceeded,
+			"the file is a zip bomb: it unpacks to more than %d times its size", maxRatio))
 	case a.unpacked > maxUnpackedBytes:
-		a.fail(abi.Errorf(abi.CodeLimitExceeded, "the file unpacks to more than the limit of %d MiB", maxUnpackedBytes>>20).
+		a.fail(abi.Errorf(abi.CodeLimitExceeded,
+			"the file unpacks to more than the limit of %d MiB", maxUnpackedBytes>>20).
 			WithHint("it may be a zip bomb; if not, split it"))
 	}
 	if a.err != nil {

@@ -226,7 +226,8 @@ func symbol(e *element) string {
 		known := map[uint64]string{'D': "Δ", 'S': "Σ", 'W': "Ω", 0xa3: "≤", 0xb0: "°", 0xb1: "±", 0xb3: "≥", 0xb4: "×"}
 		return cmp.Or(known[low], "\ufffd")
 	case font == "Wingdings":
-		return cmp.Or(map[uint64]string{0xa8: "☐", 0xe0: "→", 0xfb: "✗", 0xfc: "✓", 0xfd: "☒", 0xfe: "☑"}[low], "\ufffd")
+		known := map[uint64]string{0xa8: "☐", 0xe0: "→", 0xfb: "✗", 0xfc: "✓", 0xfd: "☒", 0xfe: "☑"}
+		return cmp.Or(known[low], "\ufffd")
 	}
 	return string(rune(code))
 }
@@ -238,7 +239,8 @@ func (r *wordReader) field(paragraph *html.Node, e *element) {
 	case stage == "begin":
 		r.hold(nodeBytes)
 		r.fields = append(r.fields, field{})
-		if box := e.child("ffData", "checkBox"); box != nil && isOn(cmp.Or(box.child("checked"), box.child("default"))) {
+		box := e.child("ffData", "checkBox")
+		if box != nil && isOn(cmp.Or(box.child("checked"), box.child("default"))) {
 			r.addText(paragraph, "☒")
 		} else if box != nil {
 			r.addText(paragraph, "☐")

@@ -80,7 +80,8 @@ func (s wordStyles) ofParagraph(direct *element) (style paragraphStyle) {
 		} else if name == "title" && i == 0 {
 			style.heading = 1
 		}
-		style.isQuote = style.isQuote || slices.Contains([]string{"quote", "intense quote", "block text", "quotations"}, name)
+		quotes := []string{"quote", "intense quote", "block text", "quotations"}
+		style.isQuote = style.isQuote || slices.Contains(quotes, name)
 		style.isCode = style.isCode || name == "code" || name == "source code" || strings.Contains(name, "preformatted")
 	}
 	// The outline's level 9 is body text.

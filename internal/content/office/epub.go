@@ -49,7 +49,8 @@ func (a *archive) readBook() (document Document) {
 		}
 		switch chapter := a.resolve(part, item.attr("href")); {
 		case isEncrypted[chapter]:
-			a.fail(abi.Errorf(abi.CodeInvalidInput, "the book is encrypted with DRM").WithHint("get a copy that has none"))
+			a.fail(abi.Errorf(abi.CodeInvalidInput, "the book is encrypted with DRM").
+				WithHint("get a copy that has none"))
 		case !a.has(chapter):
 			a.warn("the book is damaged: some of its chapters are missing")
 		default:
@@ -70,7 +71,8 @@ func (a *archive) readChapter(part string) string {
 	defer func() { a.payer.Release(payer.held) }()
 	// The standard allows only UTF-8 and UTF-16.
 	decoded := transform.NewReader(content, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-	source, err := io.ReadAll(io.LimitReader(&meter.ChargedReader{Source: decoded, Meter: payer, Copies: 3}, dom.MaxBytes+1))
+	charged := &meter.ChargedReader{Source: decoded, Meter: payer, Copies: 3}
+	source, err := io.ReadAll(io.LimitReader(charged, dom.MaxBytes+1))
 	if err != nil && abi.AsError(err).Code == abi.CodeInternal {
 		err = damaged(part, err)
 	}

@@ -27,7 +27,8 @@ func (a *archive) addRun(paragraph *html.Node, text string, f format) {
 			return
 		}
 		last := node.LastChild
-		isSame := last != nil && last.Type == html.ElementNode && last.Data == tag && len(last.Attr) == len(attributes)/2
+		isSame := last != nil && last.Type == html.ElementNode && last.Data == tag
+		isSame = isSame && len(last.Attr) == len(attributes)/2
 		if isSame && (len(attributes) == 0 || last.Attr[0].Val == attributes[1]) && !isNoteMark(last) {
 			node = last
 		} else {
@@ -49,7 +50,8 @@ func isNoteMark(n *html.Node) bool {
 
 func isMonospace(typeface string) bool {
 	name := strings.ToLower(typeface)
-	return strings.Contains(name, "courier") || name == "consolas" || name == "menlo" || strings.HasSuffix(name, " mono")
+	return strings.Contains(name, "courier") || name == "consolas" || name == "menlo" ||
+		strings.HasSuffix(name, " mono")
 }
 
 // maxListLevel is the deepest that either format has, from 0.

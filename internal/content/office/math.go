@@ -81,7 +81,9 @@ func writeTeX(tex *strings.Builder, e *element) {
 	case "bar":
 		group(`\overline`, "e")
 	case "acc":
-		accents := map[string]string{"\u0303": `\tilde`, "\u0304": `\bar`, "\u0305": `\bar`, "\u0307": `\dot`, "\u20d7": `\vec`}
+		accents := map[string]string{
+			"\u0303": `\tilde`, "\u0304": `\bar`, "\u0305": `\bar`, "\u0307": `\dot`, "\u20d7": `\vec`,
+		}
 		group(cmp.Or(accents[setting("chr", "")], `\hat`), "e")
 	case "d":
 		braces := strings.NewReplacer("{", `\{`, "}", `\}`)

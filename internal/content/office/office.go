@@ -109,7 +109,8 @@ func (a *archive) markdownOf(root *html.Node) string {
 // write adds to a document's Markdown, within the limit on its size.
 func (a *archive) write(out *strings.Builder, text string) {
 	if out.Len()+len(text) > markdown.MaxBytes {
-		a.fail(abi.Errorf(abi.CodeLimitExceeded, "its Markdown is larger than the limit of %d MiB", markdown.MaxBytes>>20).
+		a.fail(abi.Errorf(abi.CodeLimitExceeded,
+			"its Markdown is larger than the limit of %d MiB", markdown.MaxBytes>>20).
 			WithHint("split the file"))
 	}
 	// A builder grows by copying.

@@ -85,7 +85,8 @@ func pptx(shapes string) parts {
 func epub(chapter string) parts {
 	return parts{
 		epubContainer: `<container><rootfiles><rootfile full-path="b/book.opf"/></rootfiles></container>`,
-		"b/book.opf": `<package><manifest><item id="a" href="a%20b.xhtml" media-type="application/xhtml+xml"/></manifest>
+		"b/book.opf": `<package><manifest>
+<item id="a" href="a%20b.xhtml" media-type="application/xhtml+xml"/></manifest>
 			<spine><itemref idref="a"/></spine></package>`,
 		"b/a b.xhtml": `<?xml version="1.0"?><html><head><title/></head><body>` + chapter + "</body></html>",
 	}
@@ -131,17 +132,22 @@ func TestMarkup(t *testing.T) {
 			want: "## Écluses",
 		},
 		"numbers go on after a paragraph": {
-			parts: docx(item(0, "a")+item(1, "b")+item(1, "c")+"<p>"+run("d")+"</p>"+item(0, "e"), "numbering", clauses),
-			want:  "4. a\n   - 4(i) b\n   - 4(ii) c\n\nd\n\n5. e",
+			parts: docx(item(0, "a")+item(1, "b")+item(1, "c")+"<p>"+run("d")+"</p>"+item(0, "e"),
+				"numbering", clauses),
+			want: "4. a\n   - 4(i) b\n   - 4(ii) c\n\nd\n\n5. e",
 		},
 		"a link in a field": {
-			parts: docx(`<p><r><fldChar fldCharType="begin"/></r><r><instrText> HYPERLINK "https://example.com" </instrText></r>` +
-				`<r><fldChar fldCharType="separate"/></r>` + run("plan") + `<r><fldChar fldCharType="end"/></r>` + run(".") + "</p>"),
+			parts: docx(`<p><r><fldChar fldCharType="begin"/></r>
+<r><instrText> HYPERLINK "https://example.com" </instrText></r>` +
+				`<r><fldChar fldCharType="separate"/></r>` + run("plan") +
+				`<r><fldChar fldCharType="end"/></r>` + run(".") + "</p>"),
 			want: "[plan](https://example.com).",
 		},
 		"a text box is read once": {
-			parts: docx("<p>" + run("a") + "<r><AlternateContent><Choice><txbxContent><p>" + run("box") + "</p></txbxContent>" +
-				"</Choice><Fallback><txbxContent><p>" + run("box") + "</p></txbxContent></Fallback></AlternateContent></r></p>"),
+			parts: docx("<p>" + run("a") +
+				"<r><AlternateContent><Choice><txbxContent><p>" + run("box") + "</p></txbxContent>" +
+				"</Choice><Fallback><txbxContent><p>" + run("box") +
+				"</p></txbxContent></Fallback></AlternateContent></r></p>"),
 			want: "a\n\nbox",
 		},
 		"a comment": {
@@ -151,17 +157,20 @@ func TestMarkup(t *testing.T) {
 		},
 		"a chart": {
 			parts: docx(`<p><r><chart r:id="chart"/></r></p>`, "chart", `<chartSpace><chart><ser><tx><v>Rise</v></tx>
-				<cat><pt idx="0"><v>Mill</v></pt></cat><val><pt idx="0"><v>1.1000000000000001</v></pt></val></ser></chart></chartSpace>`),
+				<cat><pt idx="0"><v>Mill</v></pt></cat>
+<val><pt idx="0"><v>1.1000000000000001</v></pt></val></ser></chart></chartSpace>`),
 			want: "| | Rise |\n| --- | --- |\n| Mill | 1.1 |",
 		},
 		"UTF-16": {
 			parts: office("\xff\xfe" + strings.Join(strings.Split(
-				`<?xml version="1.0" encoding="UTF-16"?><document><body><p><r><t>a</t></r></p></body></document>`, ""), "\x00") + "\x00"),
+				`<?xml version="1.0" encoding="UTF-16"?><document><body><p><r><t>a</t></r></p></body></document>`,
+				""), "\x00") + "\x00"),
 			want: "a",
 		},
 		"cells that are far apart": {
-			parts: xlsx(`<row><c r="A1"><v>1</v></c><c r="XFD1"><v>2</v></c></row><row><c r="XFD1048576"><v>3</v></c></row>`),
-			want:  "## S\n\n| 1 | 2 |\n| --- | --- |\n| | 3 |",
+			parts: xlsx(`<row><c r="A1"><v>1</v></c><c r="XFD1"><v>2</v></c></row>
+<row><c r="XFD1048576"><v>3</v></c></row>`),
+			want: "## S\n\n| 1 | 2 |\n| --- | --- |\n| | 3 |",
 		},
 		"a title over a table, and a formula with no result": {
 			parts: xlsx(`<row r="1"><c t="s"><v>0</v></c></row><row r="3"><c><v>1</v></c><c><f>A3+1</f></c></row>`,
@@ -169,8 +178,9 @@ func TestMarkup(t *testing.T) {
 			want: "## S\n\nFees!\n\n| 1 | =A3+1 |\n| --- | --- |", warning: "no saved result",
 		},
 		"a hidden slide with a group and a picture": {
-			parts: pptx("<grpSp><sp><txBody><p>" + run("a") + `</p></txBody></sp></grpSp><pic><nvPicPr><cNvPr descr="A lock"/></nvPicPr></pic>`),
-			want:  "## Slide 1 (hidden)\n\na\n\n[Image: A lock]",
+			parts: pptx("<grpSp><sp><txBody><p>" + run("a") + `</p></txBody></sp></grpSp>
+<pic><nvPicPr><cNvPr descr="A lock"/></nvPicPr></pic>`),
+			want: "## Slide 1 (hidden)\n\na\n\n[Image: A lock]",
 		},
 		"a book whose fonts are encrypted": {
 			parts: epub(`<p><a href="b.xhtml">Next</a> <img src="a.png" alt="A lock"/></p>`).
@@ -222,7 +232,8 @@ func TestBadInput(t *testing.T) {
 	}{
 		"a password":       {compound("EncryptedPackage"), invalid, "the file is encrypted"},
 		"a zip's password": {good.zipWith(zip.FileHeader{Flags: 1}), invalid, "the file is encrypted"},
-		"DRM":              {epub("a").with("META-INF/encryption.xml", encryption("b/a%20b.xhtml")).zip(), invalid, "DRM"},
+		"DRM": {epub("a").with("META-INF/encryption.xml", encryption("b/a%20b.xhtml")).zip(),
+			invalid, "DRM"},
 		"an old format":    {compound("WordDocument"), invalid, "save it as docx"},
 		"cut short":        {good.zip()[:200], invalid, "the file is damaged"},
 		"XML cut short":    {office("<document><body><p>").zip(), invalid, "the file is damaged"},
@@ -231,7 +242,8 @@ func TestBadInput(t *testing.T) {
 		"a docx bomb":      {docx(strings.Repeat("<p/>", 3<<20)).zip(), tooMuch, "zip bomb"},
 		"an epub bomb":     {epub(strings.Repeat(" ", 9<<20)).zip(), tooMuch, "zip bomb"},
 		"one part, often": {
-			docx(strings.Repeat(`<p><chart r:id="chart"/></p>`, 100), "chart", "<c>"+strings.Repeat(" ", 1<<20)+"</c>").zip(),
+			docx(strings.Repeat(`<p><chart r:id="chart"/></p>`, 100),
+				"chart", "<c>"+strings.Repeat(" ", 1<<20)+"</c>").zip(),
 			tooMuch, "zip bomb",
 		},
 		"deep nesting": {docx(strings.Repeat("<sdt>", 300)).zip(), tooMuch, "nested deeper"},
@@ -278,9 +290,10 @@ func TestEveryReaderIsMetered(t *testing.T) {
 		fmt.Fprintf(&diagonal, `<row><c r="%c%c%c"><v>1</v></c></row>`, 'A'+i/676, 'A'+i/26%26, 'A'+i%26)
 	}
 	for name, p := range map[string]parts{
-		"docx":            docx(strings.Repeat("<p>"+run("a")+"</p>", 50_000)),
-		"one tag":         docx("<p" + strings.Repeat(` a=""`, 200_000) + "/>"),
-		"spans":           docx("<tbl>" + strings.Repeat(`<tr><tc><tcPr><gridSpan val="99"/></tcPr></tc></tr>`, 5000) + "</tbl>"),
+		"docx":    docx(strings.Repeat("<p>"+run("a")+"</p>", 50_000)),
+		"one tag": docx("<p" + strings.Repeat(` a=""`, 200_000) + "/>"),
+		"spans": docx("<tbl>" + strings.Repeat(`<tr><tc><tcPr><gridSpan val="99"/></tcPr></tc></tr>`, 5000) +
+			"</tbl>"),
 		"xlsx":            xlsx(strings.Repeat("<row><c><v>1</v></c></row>", 100_000)),
 		"a shared string": xlsx(strings.Repeat(`<row><c t="s"><v>0</v></c></row>`, 10_000), "sharedStrings", long),
 		"a diagonal":      xlsx(diagonal.String()),
@@ -302,7 +315,8 @@ func FuzzParts(f *testing.F) {
 	f.Add(`<row r="2"><c r="B2" s="0"><v>1</v></c></row>`,
 		`<s><numFmts><numFmt numFmtId="1" formatCode="0%"/></numFmts><cellXfs><xf numFmtId="1"/></cellXfs></s>`)
 	f.Fuzz(func(t *testing.T, body, other string) {
-		all := []parts{docx(body, "numbering", other, "styles", other), xlsx(body, "styles", other), pptx(body), epub(body)}
+		all := []parts{docx(body, "numbering", other, "styles", other),
+			xlsx(body, "styles", other), pptx(body), epub(body)}
 		for _, p := range all {
 			_, err := Read(meter.With(t.Context(), &budget{left: 64 << 20}), p.zipWith(zip.FileHeader{}))
 			if err != nil && abi.AsError(err).Code == abi.CodeInternal {

@@ -185,7 +185,8 @@ func (a *archive) stream(part string, wants func(name string, depth int) bool, v
 			}
 			depth++
 			if depth > maxDepth {
-				a.fail(abi.Errorf(abi.CodeLimitExceeded, "%.100s is nested deeper than the limit of %d levels", part, maxDepth))
+				a.fail(abi.Errorf(abi.CodeLimitExceeded,
+					"%.100s is nested deeper than the limit of %d levels", part, maxDepth))
 			}
 			if visit == nil {
 				return

@@ -77,7 +77,13 @@ func Decode(ctx context.Context, data []byte, contentType, pages string) (Docume
 }
 
 func converted(read office.Document) Document {
-	return Document{Text: read.Markdown, IsMarkdown: true, Title: read.Title, Author: read.Author, Warnings: read.Warnings}
+	return Document{
+		Text:       read.Markdown,
+		IsMarkdown: true,
+		Title:      read.Title,
+		Author:     read.Author,
+		Warnings:   read.Warnings,
+	}
 }
 
 func gunzip(ctx context.Context, data []byte) ([]byte, error) {
@@ -137,5 +143,6 @@ func isTextType(mediaType string) bool {
 	if !isApplication {
 		return strings.HasPrefix(mediaType, "text/")
 	}
-	return strings.HasSuffix(subtype, "json") || strings.HasSuffix(subtype, "xml") || strings.HasSuffix(subtype, "javascript")
+	return strings.HasSuffix(subtype, "json") || strings.HasSuffix(subtype, "xml") ||
+		strings.HasSuffix(subtype, "javascript")
 }

@@ -218,7 +218,8 @@ func isBullet(text string) bool {
 // isSureBullet also knows the private characters of the fonts Symbol and Wingdings.
 func isSureBullet(text string) bool {
 	char := firstRune(text)
-	return len(text) == len(string(char)) && (strings.ContainsRune("•◦▪▫■●○‣⁃∙·➢►", char) || unicode.Is(unicode.Co, char))
+	isOneChar := len(text) == len(string(char))
+	return isOneChar && (strings.ContainsRune("•◦▪▫■●○‣⁃∙·➢►", char) || unicode.Is(unicode.Co, char))
 }
 
 // itemNumber returns the number of a marker such as "3.", or 0. Read from the right, it stands as ".3".

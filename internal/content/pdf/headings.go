@@ -76,13 +76,15 @@ func titleLength(title string, lines []*line, letters []string) int {
 			return i + 1
 		}
 		// Either may have a number that the other lacks.
-		if label, ok := strings.CutSuffix(joined, title); ok && len(label) <= maxLabelBytes && startsWithLabel(lines[0]) {
+		label, pageHasMore := strings.CutSuffix(joined, title)
+		if pageHasMore && len(label) <= maxLabelBytes && startsWithLabel(lines[0]) {
 			if i > 0 && len(label) >= len(letters[0]) && len(lines[0].words) > 2 {
 				return 0
 			}
 			return i + 1
 		}
-		if label, ok := strings.CutSuffix(title, joined); ok && len(label) <= 4 && len(joined) > len(label) && l.isBold() {
+		label, titleHasMore := strings.CutSuffix(title, joined)
+		if titleHasMore && len(label) <= 4 && len(joined) > len(label) && l.isBold() {
 			return i + 1
 		}
 	}
@@ -155,7 +157,8 @@ func joinLabels(blocks []*block) (joined []*block) {
 	for i, b := range blocks {
 		isLabel := b.kind == headingBlock && !b.isOutlined && len(b.lines) == 1 && len(b.last().words) == 2 &&
 			isNumbering(b.last().words[1])
-		if isLabel && i+1 < len(blocks) && blocks[i+1].kind == headingBlock && blocks[i+1].last().size >= b.last().size {
+		hasTitle := i+1 < len(blocks) && blocks[i+1].kind == headingBlock
+		if isLabel && hasTitle && blocks[i+1].last().size >= b.last().size {
 			blocks[i+1].lines = slices.Concat(b.lines, blocks[i+1].lines)
 			continue
 		}

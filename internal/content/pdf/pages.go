@@ -51,7 +51,9 @@ func pageNumber(text string, ifEmpty int) int {
 
 // isNear reports whether a page is in one of the ranges, or at most margin pages outside.
 func isNear(ranges []pageRange, number, margin int) bool {
-	return slices.ContainsFunc(ranges, func(r pageRange) bool { return number+margin >= r.First && number-margin <= r.Last })
+	return slices.ContainsFunc(ranges, func(r pageRange) bool {
+		return number+margin >= r.First && number-margin <= r.Last
+	})
 }
 
 // namePages words rising page numbers, as in "pages 1-3, 7".

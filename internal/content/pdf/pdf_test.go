@@ -115,9 +115,11 @@ func TestLayout(t *testing.T) {
 			want: "# 1 Locks\n\n## 1.1 Gates\n\n" + prose,
 		},
 		"a hyphen stays only in a compound": {
-			sample: onePage(at("R 10", 72, 700, "The well-known gates went to the work-", "shop, which is by now a very well-",
+			sample: onePage(at("R 10", 72, 700, "The well-known gates went to the work-",
+				"shop, which is by now a very well-",
 				"known place in the north of the county.")),
-			want: "The well-known gates went to the workshop, which is by now a very well-known place in the north of the county.",
+			want: "The well-known gates went to the workshop, " +
+				"which is by now a very well-known place in the north of the county.",
 		},
 		"a cell that wraps": {
 			sample: onePage(at("R 10", 72, 700, "Lock"), at("R 10", 200, 700, "Remarks"),
@@ -126,8 +128,9 @@ func TestLayout(t *testing.T) {
 			want: "| Lock | Remarks |\n| --- | --- |\n| Mill | Shut whenever the river is in flood |\n| Weir | Free |",
 		},
 		"a page on its side": {
-			sample: onePage("0 1 -1 0 612 0 cm ", at("R 10", 72, 500, "Lock", "Mill"), at("R 10", 200, 500, "Rise", "12")),
-			want:   "| Lock | Rise |\n| --- | --- |\n| Mill | 12 |",
+			sample: onePage("0 1 -1 0 612 0 cm ",
+				at("R 10", 72, 500, "Lock", "Mill"), at("R 10", 200, 500, "Rise", "12")),
+			want: "| Lock | Rise |\n| --- | --- |\n| Mill | 12 |",
 		},
 		"a stamp in the margin comes last": {
 			sample: onePage("q 0 1 -1 0 40 0 cm ", at("R 10", 680, 0, "Draft copy"), "Q ", at("R 10", 72, 700, prose)),
@@ -135,8 +138,9 @@ func TestLayout(t *testing.T) {
 		},
 		"a form": {
 			sample: sample{
-				pages: []string{at("R 10", 72, 700, "Insured:") + at("R 10", 72, 600, "Berth:") + at("R 10", 72, 500, "Code:")},
-				page:  "/Annots[3 0 R 4 0 R 5 0 R]", catalog: "/AcroForm<</Fields[3 0 R 4 0 R 5 0 R]>>",
+				pages: []string{at("R 10", 72, 700, "Insured:") + at("R 10", 72, 600, "Berth:") +
+					at("R 10", 72, 500, "Code:")},
+				page: "/Annots[3 0 R 4 0 R 5 0 R]", catalog: "/AcroForm<</Fields[3 0 R 4 0 R 5 0 R]>>",
 				objects: "3 0 obj " + widget(700, "/FT/Btn/T(a)/V/Yes/AS/Yes/AP<</N<</Yes 501 0 R>>>>") + " endobj\n" +
 					"4 0 obj " + widget(600, "/FT/Ch/Ff 131072/T(b)/Opt[[(n)(North)][(s)(South)]]/V(s)") + " endobj\n" +
 					"5 0 obj " + widget(500, "/FT/Tx/Ff 8192/T(c)/V(password)") + " endobj",
@@ -156,7 +160,8 @@ func TestLayout(t *testing.T) {
 		},
 		"a list of pages": {
 			sample: book(), pages: "4-9, 1",
-			want: "<!-- page 1 -->\n\nThis page is about Mill Lock.\n\n<!-- page 4 -->\n\nThis page is about Basin Lock.",
+			want: "<!-- page 1 -->\n\nThis page is about Mill Lock.\n\n" +
+				"<!-- page 4 -->\n\nThis page is about Basin Lock.",
 		},
 		"a total in the margin is no footer": {
 			sample: sample{pages: []string{
@@ -179,7 +184,8 @@ const picture = "BI /W 1 /H 1 /BPC 8 /CS /G ID a EI"
 func TestScannedPagesAreNamed(t *testing.T) {
 	document, err := Read(cached(t), sample{pages: []string{at("R 10", 72, 700, prose), picture, picture}}.bytes(), "")
 	testenv.OK(t, err)
-	testenv.Equal(t, strings.Join(document.Warnings, "\n"), "the PDF has pictures but no text on pages 2-3: a scan needs OCR")
+	testenv.Equal(t, strings.Join(document.Warnings, "\n"),
+		"the PDF has pictures but no text on pages 2-3: a scan needs OCR")
 }
 
 func TestBadInput(t *testing.T) {

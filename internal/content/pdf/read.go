@@ -115,7 +115,8 @@ func (f *file) scanPages(ranges []pageRange) ([]*page, error) {
 		if f.err != nil {
 			// PDFium traps when it cannot allocate.
 			return nil, abi.Errorf(abi.CodeLimitExceeded,
-				"page %d of the PDF is damaged, or unpacks to more than the limit of %d MiB", number, maxMemoryBytes>>20).
+				"page %d of the PDF is damaged, or unpacks to more than the limit of %d MiB",
+				number, maxMemoryBytes>>20).
 				WithHint("read the pages before it")
 		}
 		for _, w := range p.words {
@@ -151,7 +152,8 @@ func (f *file) outline() map[int][]bookmark {
 				mark := bookmark{title: f.text("FPDFBookmark_GetTitle", entry), level: min(level, 6), y: math.Inf(-1)}
 				// The results are three booleans and three floats, each for x, y and zoom.
 				s := f.scratch
-				if f.integer("FPDFDest_GetLocationInPage", target, s, s+4, s+8, s+12, s+16, s+20) != 0 && f.float(1) != 0 {
+				hasPlace := f.integer("FPDFDest_GetLocationInPage", target, s, s+4, s+8, s+12, s+16, s+20) != 0
+				if hasY := f.float(1) != 0; hasPlace && hasY {
 					mark.y = -f.float(4)
 				}
 				number := f.integer("FPDFDest_GetDestPageIndex", f.document, target) + 1

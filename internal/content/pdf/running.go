@@ -42,7 +42,8 @@ func removeRunningLines(pages []*page, bodySize float64) {
 			}
 		}
 		// A short page that is much like the others keeps its text.
-		if len(running) < len(p.words) || slices.ContainsFunc(edges[i], func(e edgeLine) bool { return e.offsets != nil }) {
+		isNumbered := slices.ContainsFunc(edges[i], func(e edgeLine) bool { return e.offsets != nil })
+		if len(running) < len(p.words) || isNumbered {
 			p.words = slices.DeleteFunc(p.words, func(w *word) bool { return running[w] })
 		}
 	}
@@ -93,10 +94,12 @@ func edgeLines(p *page, bodySize float64) (edges []edgeLine) {
 
 // pageOffsets finds the numbers that start or end a part of a line, or follow the word "page".
 func pageOffsets(l *line, place int) (offsets []int) {
+	isSeparator := func(char rune) bool { return strings.ContainsRune(" /-–—|·[]()", char) }
 	for _, cell := range l.cells() {
-		fields := strings.FieldsFunc(cell.text(), func(char rune) bool { return strings.ContainsRune(" /-–—|·[]()", char) })
+		fields := strings.FieldsFunc(cell.text(), isSeparator)
 		for i, field := range fields {
-			isOfTotal := i+2 == len(fields) && numeral(fields[i+1]) > 0 || i+3 == len(fields) && numeral(fields[i+2]) > 0
+			// A total may follow, as in "3 / 20" or "3 of 20".
+			isOfTotal := i+3 >= len(fields) && numeral(fields[len(fields)-1]) > 0
 			if i > 0 && i+1 < len(fields) && !isOfTotal && !strings.EqualFold(fields[i-1], "page") {
 				continue
 			}

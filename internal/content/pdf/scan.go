@@ -209,7 +209,10 @@ func wordsOf(glyphs []glyph) (words []*word) {
 }
 
 // TeX draws an accent as a character of its own, just before the letter that bears it.
-const spacingAccents, combiningAccents = "`´ˆ˜¯˘˙¨˚˝ˇ¸", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327"
+const (
+	spacingAccents   = "`´ˆ˜¯˘˙¨˚˝ˇ¸"
+	combiningAccents = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327"
+)
 
 func combiningAccent(text string) string {
 	index := strings.Index(spacingAccents, text)

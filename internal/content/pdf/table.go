@@ -54,7 +54,7 @@ func splitAtColumns(cells []*line, columns []box) (split []*line) {
 		start := 0
 		for i := 1; i < len(cell.words); i++ {
 			left := cell.words[i].left
-			startsColumn := slices.ContainsFunc(columns, func(column box) bool { return math.Abs(column.left-left) < 0.3 })
+			startsColumn := slices.ContainsFunc(columns, func(c box) bool { return math.Abs(c.left-left) < 0.3 })
 			if startsColumn && left-cell.words[i-1].right > 0.4*cell.size {
 				split = append(split, lineOf(cell.words[start:i:i]))
 				start = i
