@@ -18,6 +18,9 @@ type Config struct {
 	CAFile string `json:"caFile,omitempty"`
 	// Browser is the name or path of the Chromium that renders pages, in place of the one on PATH.
 	Browser string `json:"browser,omitempty"`
+	// Headers holds what the built-in fetch sends for the user's URLs, by host[:port] and then by header.
+	// In a value, ${NAME} stands for a variable, which is treated as a secret.
+	Headers map[string]map[string]string `json:"headers,omitempty"`
 }
 
 // A Variable is a setting or a key, by name.

@@ -109,13 +109,14 @@ type Builtin struct {
 type Host interface {
 	// Do sends a request through the outbound guard, which follows redirects,
 	// decompresses the body and bounds its size. The response's Request.URL is
-	// the last URL visited. A refusal is an [*Error].
+	// the last URL visited. A request whose Response is set to an earlier response
+	// follows its refresh, and is judged as a redirect. A refusal is an [*Error].
 	Do(*http.Request) (*http.Response, error)
 	// Variable returns a variable's value, or "" if it is unset. For a name
 	// under Secrets in the built-in's Needs it returns a placeholder, which Do
 	// replaces in the granted header or parameter.
 	Variable(name string) string
-	// Config returns the user's settings, without their Variables.
+	// Config returns the user's settings, without their Variables and Headers.
 	Config() Config
 	// Plugins lists every plugin, built-ins first. Callers must not change it.
 	Plugins() []PluginInfo

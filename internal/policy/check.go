@@ -213,5 +213,5 @@ func CheckConfig(config abi.Config) error {
 			return invalid("variables: an entry has no name").WithHint(`each is {"name": "…", "value": "…"}`)
 		}
 	}
-	return firstOf(checkRules("lan", config.LAN, true), CheckLimits(config.Limits))
+	return firstOf(checkRules("lan", config.LAN, true), CheckLimits(config.Limits), checkSiteHeaders(config.Headers))
 }

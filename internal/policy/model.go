@@ -30,14 +30,17 @@ type Model struct {
 	limits  abi.Limits
 	// clientLAN is the private pages that a remote client may ask for.
 	clientLAN Network
+	// siteHeaders is what the built-in fetch sends to each host, by host and then by name.
+	siteHeaders map[string]map[string]string
 }
 
 // NewModel returns the model for some policies and a config, which have been checked.
 func NewModel(policies []abi.Policy, config abi.Config) *Model {
 	return &Model{
-		ceiling:   CeilingOf(policies),
-		limits:    config.Limits,
-		clientLAN: NetworkOf(abi.Permissions{LAN: config.LAN}),
+		ceiling:     CeilingOf(policies),
+		limits:      config.Limits,
+		siteHeaders: config.Headers,
+		clientLAN:   NetworkOf(abi.Permissions{LAN: config.LAN}),
 	}
 }
 

@@ -65,7 +65,7 @@ func (h builtinHost) CalledByPackage() bool { return h.invocation.scope.IsCalled
 
 func (h builtinHost) Config() abi.Config {
 	config := h.invocation.call.generation.config
-	config.Variables = nil
+	config.Variables, config.Headers = nil, nil
 	return config
 }
 

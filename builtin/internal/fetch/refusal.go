@@ -44,8 +44,9 @@ func statusError(address *url.URL, status int) *abi.Error {
 	case status == http.StatusNotFound, status == http.StatusGone:
 		return failure.WithHint("check the URL, or search for the page's title")
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		return failure.WithHint("the page needs a login, or refuses programs: " +
-			"a fetch plugin with a secret or a browser may get it")
+		return failure.WithHint("the page needs a login, or refuses programs: "+
+			`give it a token or a cookie in the config, as "headers": {%q: {"Authorization": "Bearer ${TOKEN}"}}`,
+			address.Host)
 	case status/100 == 4 && status != http.StatusRequestTimeout && status != http.StatusTooManyRequests:
 		return failure.WithHint("check the URL")
 	}

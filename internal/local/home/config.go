@@ -34,6 +34,8 @@ type configFile struct {
 	Proxy   string     `json:"proxy"`
 	CAFile  string     `json:"caFile"`
 	Browser string     `json:"browser"`
+
+	Headers map[string]map[string]string `json:"headers"`
 }
 
 // config returns the user's config over Sibyl's, and warnings of keys that look mistyped.
@@ -63,6 +65,7 @@ func (h *Home) readConfig(path string) (abi.Config, error) {
 		return abi.Config{}, err
 	}
 	config := abi.Config{Plugins: map[abi.Kind]string{}, Engines: file.Engines, LAN: file.LAN, Limits: file.Limits, Proxy: file.Proxy, CAFile: h.expand(file.CAFile)}
+	config.Headers = file.Headers
 	maps.Copy(config.Plugins, file.Plugins)
 	config.Browser = h.expand(file.Browser)
 	if config.CAFile != "" && !filepath.IsAbs(config.CAFile) {
@@ -95,7 +98,7 @@ func typos(path string) (warnings []string) {
 			}
 		}
 	}
-	check(top, "version plugins variables engines lan limits proxy caFile browser")
+	check(top, "version plugins variables engines lan limits proxy caFile browser headers")
 	check(limits, "memoryMiB cpuMs timeoutMs")
 	return warnings
 }

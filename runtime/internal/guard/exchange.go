@@ -33,12 +33,21 @@ type exchange struct {
 	authentication
 	// scriptsOf is the origin of the page whose scripts made it, if a browser did.
 	scriptsOf string
+	// previous is the response that led to the next hop, and redirects counts those so far.
+	previous  *http.Response
+	redirects int
+	cookies   cookieJars
 }
 
 // defaultHeader returns what is sent where a plugin chose nothing else.
-func defaultHeader() http.Header {
+func (s *Scope) defaultHeader(x *exchange) http.Header {
 	// Only what we can decompress can be counted and redacted.
-	return http.Header{"User-Agent": {userAgent}, "Accept": {"*/*"}, "Accept-Encoding": {"gzip, deflate"}}
+	encodings := "gzip, deflate"
+	if s.plugin().IsBuiltin && x.scriptsOf == "" {
+		// A guest or a browser may keep more responses open than there is room for these decoders.
+		encodings += ", br, zstd"
+	}
+	return http.Header{"User-Agent": {userAgent}, "Accept": {"*/*"}, "Accept-Encoding": {encodings}}
 }
 
 // newExchange reads a plugin's request, and refuses what no grant allows.
@@ -51,7 +60,7 @@ func (s *Scope) newExchange(req *http.Request) (*exchange, error) {
 		target.Method = target.Method[:min(maxQuotedBytes, len(target.Method))]
 		return nil, s.deny(recordOf(target), "that method is never allowed")
 	}
-	x := &exchange{ctx: req.Context(), target: target, header: http.Header{}}
+	x := &exchange{ctx: req.Context(), target: target, header: http.Header{}, cookies: cookieJars{}}
 	for name, values := range req.Header {
 		name = http.CanonicalHeaderKey(name)
 		switch {
@@ -95,7 +104,10 @@ func isRedirect(resp *http.Response) bool {
 }
 
 // redirect makes the exchange's next request, as the Fetch standard does.
-func (x *exchange) redirect(status int, location string) error {
+func (x *exchange) redirect(cause *http.Response, status int, location string) error {
+	if x.redirects == maxRedirects {
+		return abi.Errorf(abi.CodeLimitExceeded, "%s redirects more than %d times", x.target.Origin(), maxRedirects)
+	}
 	method := x.target.Method
 	becomesGet := status == http.StatusSeeOther && method != http.MethodHead ||
 		status <= http.StatusFound && method == http.MethodPost
@@ -111,8 +123,26 @@ func (x *exchange) redirect(status int, location string) error {
 		maps.DeleteFunc(x.header, mayBeCredential)
 		x.hasLeftOrigin = true
 	}
-	x.target = next
+	x.target, x.previous = next, cause
+	x.redirects++
 	return nil
+}
+
+// An exchangeKey finds the exchange of a response, in the context of its Request. Only its own scope has the key.
+type exchangeKey struct{ scope *Scope }
+
+// refreshed returns the exchange that a request continues, if its Response is one that this scope was given.
+// The request is then one more redirect: it has that exchange's authority and cookies, and its restrictions.
+func (s *Scope) refreshed(req *http.Request) (*exchange, error) {
+	if req.Response == nil || req.Response.Request == nil {
+		return nil, nil
+	}
+	x, isOurs := req.Response.Request.Context().Value(exchangeKey{s}).(exchange)
+	if !isOurs {
+		return nil, nil
+	}
+	x.ctx, x.header, x.cookies = req.Context(), x.header.Clone(), maps.Clone(x.cookies)
+	return &x, x.redirect(req.Response, http.StatusSeeOther, req.URL.String())
 }
 
 // mayBeCredential reports whether a header must not follow a redirect to another origin.

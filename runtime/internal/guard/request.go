@@ -18,12 +18,16 @@ import (
 // own was made from. redirect is "follow", "manual" or "error".
 //
 // The response's body is decompressed, redacted and bounded, and its Request holds
-// the last URL. Errors are [*abi.Error]s, and hold no secret or query.
+// the last URL. A request whose Response is one of this scope's follows a refresh, and
+// is judged as a redirect from there. Errors are [*abi.Error]s, and hold no secret or query.
 func (s *Scope) Do(call context.Context, req *http.Request, redirect string) (*http.Response, error) {
 	if s.allowance.requests.Add(1) > maxRequests {
 		return nil, abi.Errorf(abi.CodeLimitExceeded, "it made more than %d requests", maxRequests)
 	}
-	x, err := s.newExchange(req)
+	x, err := s.refreshed(req)
+	if x == nil {
+		x, err = s.newExchange(req)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -62,12 +66,15 @@ func (s *Scope) takeSlot(call context.Context, x *exchange) (release func(), err
 // with a package's own headers has only that package's grant. If that is not enough for the
 // user's URL, the URL is fetched on the user's word, without them.
 func (s *Scope) run(x *exchange, redirect string) (*http.Response, error) {
+	if x.previous != nil {
+		return s.follow(x, redirect)
+	}
 	isPage := s.session.holdings().IsPage(x.target) && len(x.body) == 0
 	if !isPage || s.plugin().IsBuiltin || len(x.header) == 0 {
 		x.isForPage = isPage
 		return s.follow(x, redirect)
 	}
-	bare := &exchange{ctx: x.ctx, target: x.target, header: http.Header{}, isForPage: true}
+	bare := &exchange{ctx: x.ctx, target: x.target, header: http.Header{}, cookies: cookieJars{}, isForPage: true}
 	names := x.headerNames()
 	resp, err := s.follow(x, redirect)
 	refused, isRefusal := errors.AsType[refusal](err)
@@ -87,13 +94,13 @@ func (s *Scope) run(x *exchange, redirect string) (*http.Response, error) {
 
 // follow sends each hop of an exchange in turn.
 func (s *Scope) follow(x *exchange, redirect string) (*http.Response, error) {
-	var previous *http.Response
-	for hops := 0; ; hops++ {
+	for {
 		resp, err := s.sendAuthenticated(x)
 		if err != nil {
 			return nil, err
 		}
-		resp.Request = &http.Request{Method: x.target.Method, URL: x.target.URL(), Response: previous}
+		sent := &http.Request{Method: x.target.Method, URL: x.target.URL(), Response: x.previous}
+		resp.Request = sent.WithContext(context.WithValue(x.ctx, exchangeKey{s}, *x))
 		if redirect == "manual" || !isRedirect(resp) {
 			return resp, nil
 		}
@@ -101,13 +108,9 @@ func (s *Scope) follow(x *exchange, redirect string) (*http.Response, error) {
 		if redirect == "error" {
 			return nil, x.failure(errors.New("it redirects"), nil)
 		}
-		if hops == maxRedirects {
-			return nil, abi.Errorf(abi.CodeLimitExceeded, "%s redirects more than %d times", x.target.Origin(), maxRedirects)
-		}
-		if err := x.redirect(resp.StatusCode, resp.Header.Get("Location")); err != nil {
+		if err := x.redirect(resp, resp.StatusCode, resp.Header.Get("Location")); err != nil {
 			return nil, err
 		}
-		previous = resp
 	}
 }
 
@@ -158,14 +161,21 @@ func (s *Scope) send(x *exchange) (*http.Response, error) {
 			return nil, err
 		}
 	}
+	site, err := s.siteHeadersFor(x, class)
+	if err != nil {
+		return nil, err
+	}
 	secrets, err := s.redactorFor(x)
 	if err != nil {
 		return nil, err
 	}
+	secrets = site.redactedBy(secrets)
 	req, err := s.build(x, uses, secrets)
 	if err != nil {
 		return nil, err
 	}
+	maps.Copy(req.Header, site.header)
+	x.cookies.addTo(req, x.target)
 	record := recordOf(x.target)
 	began := time.Now()
 	resp, err := s.session.network.roundTrip(req, class)
@@ -176,7 +186,7 @@ func (s *Scope) send(x *exchange) (*http.Response, error) {
 	if x.credential != nil {
 		uses = append(uses, secretUse{name: x.credential.Name})
 	}
-	s.recordSecrets(record, uses)
+	s.recordSecrets(record, append(uses, site.uses()...))
 	record.Event, record.BytesOut = abi.EventRequest, int64(len(x.body))
 	if err != nil {
 		record.Error, record.DurationMs = abi.CodeFetchFailed, time.Since(began).Seconds()*1000
@@ -190,6 +200,10 @@ func (s *Scope) send(x *exchange) (*http.Response, error) {
 	if x.isForPage {
 		s.session.notePageAddress(x.target, class)
 	}
+	if site.hasCredential {
+		s.session.notePage(x.target, policy.Private)
+	}
+	x.cookies.keep(x.target, resp, secrets != nil || site.hasCredential)
 	x.followsPublic = x.followsPublic || class == policy.Public
 	return s.receive(resp, &body{scope: s, exchange: *x, secrets: secrets, record: record, began: began})
 }
@@ -201,7 +215,7 @@ func (s *Scope) build(x *exchange, uses []secretUse, secrets *redactor) (*http.R
 	if err != nil {
 		return nil, x.failure(err, nil)
 	}
-	req.URL, req.Header = x.target.URL(), defaultHeader()
+	req.URL, req.Header = x.target.URL(), s.defaultHeader(x)
 	maps.Copy(req.Header, x.header.Clone())
 	if secrets != nil {
 		s.dropRanges(req)

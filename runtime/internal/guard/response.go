@@ -1,13 +1,10 @@
 package guard
 
 import (
-	"compress/gzip"
-	"compress/zlib"
 	"errors"
 	"io"
 	"net/http"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -27,12 +24,15 @@ type body struct {
 	encoding string
 	// declared is the length that the header gives, so that a large body is refused at once.
 	declared int64
-	decoded  io.Reader
+	// decoded is set by the first read, and dropped on closing, since a decoder may be large.
+	decoded atomic.Pointer[io.Reader]
+	// windows counts its large decoders.
+	windows  atomic.Int64
 	redacted io.Reader
 	// ended is the error of the last read, after which raw is closed.
-	ended  error
-	bytes  atomic.Int64
-	closed sync.Once
+	ended    error
+	bytes    atomic.Int64
+	isClosed atomic.Bool
 }
 
 // receive makes a response safe to give to the plugin, with b as its body.
@@ -107,12 +107,7 @@ func (b *body) Read(buffer []byte) (int, error) {
 
 // count reads decoded bytes, within the limits.
 func (b *body) count(buffer []byte) (size int, err error) {
-	if b.decoded == nil {
-		b.decoded, err = b.decoder()
-	}
-	if err == nil {
-		size, err = b.decoded.Read(buffer)
-	}
+	size, err = b.readDecoded(buffer)
 	switch {
 	case max(b.bytes.Add(int64(size)), b.declared) > maxResponseBytes && b.record.Method != http.MethodHead:
 		return 0, abi.Errorf(abi.CodeLimitExceeded, "the response from %s is larger than the limit of %d MiB",
@@ -126,26 +121,30 @@ func (b *body) count(buffer []byte) (size int, err error) {
 	return size, err
 }
 
-func (b *body) decoder() (io.Reader, error) {
-	// Empty blocks decode to nothing, so the compressed bytes need a bound of their own.
-	raw := io.LimitReader(b.raw, 2*maxResponseBytes)
-	switch b.encoding {
-	case "gzip", "x-gzip":
-		return gzip.NewReader(raw)
-	case "deflate":
-		return zlib.NewReader(raw)
-	case "", "identity":
-		return raw, nil
+func (b *body) readDecoded(buffer []byte) (int, error) {
+	if b.isClosed.Load() {
+		return 0, http.ErrBodyReadAfterClose
 	}
-	return nil, errors.New("the response is in an encoding that was not asked for")
+	if decoded := b.decoded.Load(); decoded != nil {
+		return (*decoded).Read(buffer)
+	}
+	decoded, err := b.decoder()
+	if err != nil {
+		return 0, err
+	}
+	b.decoded.Store(&decoded)
+	return decoded.Read(buffer)
 }
 
 func (b *body) Close() error {
-	b.closed.Do(func() {
-		b.raw.Close()
-		record := b.record
-		record.BytesIn, record.DurationMs = b.bytes.Load(), time.Since(b.began).Seconds()*1000
-		b.scope.Record(record)
-	})
+	if b.isClosed.Swap(true) {
+		return nil
+	}
+	b.raw.Close()
+	b.decoded.Store(nil)
+	b.scope.allowance.windows.Add(-b.windows.Swap(0))
+	record := b.record
+	record.BytesIn, record.DurationMs = b.bytes.Load(), time.Since(b.began).Seconds()*1000
+	b.scope.Record(record)
 	return nil
 }

@@ -39,6 +39,8 @@ type allowance struct {
 	functionCalls                  atomic.Int64
 	scriptRequests                 atomic.Int64
 	records                        recordLimiter
+	// windows counts the large decoders that are open.
+	windows atomic.Int64
 
 	makeSlots sync.Once
 	slots     chan struct{}
