@@ -138,7 +138,7 @@ func (a *app) ask(ctx context.Context, in job.AskInput) error {
 
 // printPage prints a page, and says how to read on if it is cut.
 func (a *app) printPage(page job.Page, wanted job.Reading) error {
-	if err := checkSection(page, wanted); err != nil {
+	if err := checkFound(page, wanted); err != nil {
 		return err
 	}
 	var output any = page
@@ -153,17 +153,28 @@ func (a *app) printPage(page job.Page, wanted job.Reading) error {
 	return err
 }
 
-// checkSection makes a failure of a section that is not there, so that a script sees it in the exit status.
-func checkSection(page job.Page, wanted job.Reading) error {
-	if !page.MissedSection() {
-		return nil
+// checkFound makes a failure of a section or a text that is not there, so that a script sees it in the exit status.
+func checkFound(page job.Page, wanted job.Reading) error {
+	switch {
+	case page.MissedSection():
+		return abi.Errorf(abi.CodeNotFound, "no heading matches %q, and no term or anchor", wanted.Section).
+			WithHint("look for its words with --find; %s", listHeadings(page))
+	case page.Matches != nil && *page.Matches == 0:
+		return abi.Errorf(abi.CodeNotFound, "no block holds %q", wanted.Find).
+			WithHint("the text is matched as it is, but for case and spaces: try fewer words")
 	}
-	return abi.Errorf(abi.CodeNotFound, "no heading matches %q", wanted.Section).WithHint("%s", listHeadings(page))
+	return nil
 }
 
 func listHeadings(page job.Page) string {
 	if len(page.Headings) == 0 {
 		return "it has no headings"
 	}
-	return "its headings are:\n" + strings.Join(page.Headings, "\n")
+	list := strings.Join(page.Headings, "\n")
+	if page.HeadingsBefore+page.HeadingsAfter == 0 {
+		return "its headings are:\n" + list
+	}
+	shown := len(page.Headings)
+	return fmt.Sprintf("the list of its headings is cut to %d of %d, with %d more before and %d more after:\n%s",
+		shown, page.HeadingsBefore+shown+page.HeadingsAfter, page.HeadingsBefore, page.HeadingsAfter, list)
 }

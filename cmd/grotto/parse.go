@@ -38,7 +38,7 @@ func parseCommand(a *app) *cobra.Command {
 		case len(files) > 1:
 			return a.parseMany(ctx, batch.Files(files, stdin), in)
 		}
-		page, err := a.parse(ctx, batch.File(files[0], stdin), in)
+		page, err := a.parse(ctx, a.jobs(), batch.File(files[0], stdin), in)
 		if err != nil {
 			return err
 		}
@@ -51,16 +51,16 @@ func parseCommand(a *app) *cobra.Command {
 }
 
 // parse reads one document with the options of in.
-func (a *app) parse(ctx context.Context, item batch.Item, in job.ParseInput) (job.Page, error) {
+func (a *app) parse(ctx context.Context, jobs *job.Runner, item batch.Item, in job.ParseInput) (job.Page, error) {
 	read, err := item.Read()
 	if err != nil {
 		return job.Page{}, err
 	}
 	in.HTML, in.Document = read.HTML, read.Document
 	in.URL = cmp.Or(read.URL, in.URL)
-	page, err := a.jobs().Parse(ctx, in)
+	page, err := jobs.Parse(ctx, in)
 	if err == nil {
-		err = checkSection(page, in.Reading)
+		err = checkFound(page, in.Reading)
 	}
 	if err == nil && strings.TrimSpace(page.Markdown) == "" {
 		a.console.Warn(item.Name + " has no text")
@@ -78,7 +78,14 @@ type parsed struct {
 // parseMany reads documents on all cores, and prints them in order. One that fails costs only itself.
 func (a *app) parseMany(ctx context.Context, items iter.Seq[batch.Item], in job.ParseInput) error {
 	outcomes := batch.Map(items, func(item batch.Item) parsed {
-		page, err := a.parse(ctx, item, in)
+		jobs := a.jobs()
+		jobs.Warn = func(text string) {
+			// A line of JSON has the same facts as fields.
+			if !a.json {
+				a.console.Warn(item.Name + ": " + text)
+			}
+		}
+		page, err := a.parse(ctx, jobs, item, in)
 		return parsed{item.Name, page, err}
 	})
 	done, failed := 0, 0

@@ -18,11 +18,15 @@ type Page struct {
 	Images    []string       `json:"images,omitzero"`
 	Extractor string         `json:"extractor,omitempty"`
 	SiteData  jsontext.Value `json:"site_data,omitempty"`
-	// Cached is always false: grotto keeps no pages.
+	// Cached says that it came from a stored copy, and not from its site.
 	Cached     bool `json:"cached"`
 	HTTPStatus int  `json:"http_status,omitempty"`
 	// Rendered says that a browser ran the page's scripts.
 	Rendered bool `json:"rendered,omitzero"`
+	// LeftOut is set if much of the page's text was not taken for its main content.
+	LeftOut abi.LeftOut `json:"left_out,omitzero"`
+	// Matches counts the blocks, items and rows that hold the text to find, if there was one.
+	Matches *int `json:"matches,omitempty"`
 	Cut
 	Result string `json:"result,omitempty" jsonschema:"The same as markdown, where it is a plugin's own string"`
 	// IsPlain says that the plugin gave only a string, from which the other fields were made.
@@ -40,6 +44,9 @@ type Cut struct {
 	Truncated  bool     `json:"truncated,omitempty"`
 	NextOffset int      `json:"next_offset,omitempty"`
 	Headings   []string `json:"headings,omitzero"`
+	// HeadingsBefore and HeadingsAfter count those that did not fit in Headings.
+	HeadingsBefore int `json:"headings_before,omitzero"`
+	HeadingsAfter  int `json:"headings_after,omitzero"`
 }
 
 // MissedSection reports whether a section was asked for, and the page has none like it.
@@ -59,7 +66,18 @@ func pageOf(whole *abi.Page, part view.View, wanted Reading) Page {
 		SiteData:   jsontext.Value(whole.SiteData),
 		HTTPStatus: whole.HTTPStatus,
 		Rendered:   whole.Rendered,
-		Cut:        Cut{Truncated: part.NextOffset > 0, NextOffset: part.NextOffset, Headings: part.Headings},
+		Cached:     whole.Cached,
+		LeftOut:    whole.LeftOut,
+		Cut: Cut{
+			Truncated:      part.NextOffset > 0,
+			NextOffset:     part.NextOffset,
+			Headings:       part.Headings,
+			HeadingsBefore: part.Before,
+			HeadingsAfter:  part.After,
+		},
+	}
+	if wanted.Find != "" && !part.Missed {
+		described.Matches = new(part.Matches)
 	}
 	if wanted.Section != "" {
 		described.Metadata.SectionMatched = new(!part.Missed)

@@ -6,18 +6,21 @@ import (
 	"strings"
 
 	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/advice"
 	"github.com/grotto-run/grotto/internal/content/page"
+	"github.com/grotto-run/grotto/internal/content/selector"
 	"github.com/grotto-run/grotto/internal/content/view"
 )
 
 // Reading says which part of a document is wanted, and in what form.
 type Reading struct {
-	Format       abi.Format `json:"format,omitempty" flag:"format" jsonschema:"markdown (the default), text, or for a fetch html"`
+	Format       abi.Format `json:"format,omitempty" flag:"format" jsonschema:"markdown (the default), text, tables (as JSON rows), or for a fetch html"`
 	Whole        bool       `json:"whole,omitzero" flag:"whole" jsonschema:"All of the page's body, and not only its main content"`
 	Selector     string     `json:"selector,omitempty" flag:"selector,CSS" jsonschema:"Only the elements that this CSS selector matches"`
 	Pages        string     `json:"pages,omitempty" flag:"pages,range" jsonschema:"Only these pages of a PDF, such as 3-7"`
-	Section      string     `json:"section,omitempty" flag:"section,heading" jsonschema:"Only the part under this heading"`
-	SectionIndex int        `json:"section_index,omitzero" flag:"section-index,N" jsonschema:"Which of several matching headings, from 0"`
+	Section      string     `json:"section,omitempty" flag:"section,heading" jsonschema:"Only the part under this heading or defined term, or at this #anchor"`
+	SectionIndex int        `json:"section_index,omitzero" flag:"section-index,N" jsonschema:"Which of several matching sections, from 0"`
+	Find         string     `json:"find,omitempty" flag:"find,text" jsonschema:"Only the blocks that hold this text, under their headings"`
 	MaxChars     int        `json:"max_chars,omitzero" flag:"max-chars,N" jsonschema:"The most characters, cut at the edge of a block"`
 	// MaxContentChars is wigolo's name for MaxChars.
 	MaxContentChars int `json:"max_content_chars,omitzero" flag:"-" jsonschema:"The same as max_chars"`
@@ -33,6 +36,7 @@ func (r Reading) viewOptions() view.Options {
 		Format:       r.Format,
 		Section:      r.Section,
 		SectionIndex: r.SectionIndex,
+		Find:         r.Find,
 		Offset:       r.Offset,
 		// If both are given, the lower holds.
 		MaxChars: min(cmp.Or(r.MaxChars, r.MaxContentChars), cmp.Or(r.MaxContentChars, r.MaxChars)),
@@ -40,7 +44,18 @@ func (r Reading) viewOptions() view.Options {
 }
 
 // Check fails for options that make no sense. A command calls it before it reads many files.
-func (r Reading) Check() error { return r.viewOptions().Check() }
+func (r Reading) Check() error {
+	if r.Format == abi.FormatHTML && r.Selector != "" {
+		return invalid("a selector cannot be applied to HTML that is given as it came").
+			WithHint("use the format markdown, text or tables")
+	}
+	if r.Selector != "" {
+		if _, err := selector.Parse(r.Selector); err != nil {
+			return invalid("%w", err).WithHint("write CSS, such as main, #content or table.prices")
+		}
+	}
+	return r.viewOptions().Check()
+}
 
 // FetchInput asks for a page of the web.
 type FetchInput struct {
@@ -84,7 +99,7 @@ type ParseInput struct {
 // Parse reads a saved document.
 func (r *Runner) Parse(ctx context.Context, in ParseInput) (Page, error) {
 	if in.Format == abi.FormatHTML {
-		return Page{}, invalid("parse gives markdown or text, not html")
+		return Page{}, invalid("parse gives markdown, text or tables, not html")
 	}
 	if (in.HTML == "") == (in.Data == nil) {
 		return Page{}, invalid("parse needs html, or else a file's bytes as data")
@@ -106,16 +121,24 @@ func (r *Runner) read(ctx context.Context, kind abi.Kind, choice Choice, call ab
 	r.warnIfNotRendered(call, result)
 	var out Page
 	err = r.Compute(ctx, func() error {
-		part, err := view.Of(result.Text, wanted.viewOptions())
+		whole := result.Page
+		if whole == nil {
+			whole = page.FromText(page.Document{Text: result.Text}, call.URL)
+			whole.Extractor = ""
+		}
+		options := wanted.viewOptions()
+		options.Anchors = whole.Anchors
+		part, err := view.Of(result.Text, options)
 		if err != nil {
 			return err
 		}
-		if result.Page != nil {
-			out = pageOf(result.Page, part, wanted)
-			return nil
+		out = pageOf(whole, part, wanted)
+		if result.Page == nil {
+			out.Result, out.IsPlain, out.Extractor = part.Text, true, page.Builtin
 		}
-		out = pageOf(page.FromText(page.Document{Text: result.Text}, call.URL), part, wanted)
-		out.Result, out.IsPlain = part.Text, true
+		for _, note := range notesOn(whole, part, wanted, call.URL, advice.ReaderOf(ctx)) {
+			r.Warn(note)
+		}
 		return nil
 	})
 	return out, err

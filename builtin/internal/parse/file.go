@@ -27,5 +27,8 @@ func readFile(ctx context.Context, host abi.Host, in abi.Input) (abi.Output, err
 		in.File, in.Content = nil, document.Text
 		return run(ctx, host, in)
 	}
+	if in.Read.Selector != "" {
+		return abi.Output{}, abi.Errorf(abi.CodeInvalidInput, "a selector needs HTML, and the file is not that")
+	}
 	return abi.Output{Text: document.Text, Page: page.FromText(document, in.URL)}, nil
 }

@@ -150,7 +150,7 @@ func (l *Layout) isPager(b *box) bool {
 
 // isContentsList reports whether a box lists the parts of this chapter, among its text.
 func (l *Layout) isContentsList(b *box, r region) bool {
-	if !b.isLinks() || b.first <= r.headline || !r.encloses(b) || !l.boxes[b.outer].isFlow && !l.boxes[b.parent].isFlow {
+	if b.links == 0 || b.first <= r.headline || !r.encloses(b) || !l.boxes[b.outer].isFlow && !l.boxes[b.parent].isFlow {
 		return false
 	}
 	names := l.namesOf(b)
@@ -158,7 +158,7 @@ func (l *Layout) isContentsList(b *box, r region) bool {
 		return false
 	}
 	isList := b.marks.has(tagList, tagTable) && !b.marks.has(tagNav) && l.boxes[b.parent].isFlow && !l.isAdorned
-	return names.has(namedContents) && (!l.isAdorned || 2*b.jumps < b.links) || isList && b.links > 1 && b.turns == 0
+	return b.isLinks() && names.has(namedContents) && (!l.isAdorned || 2*b.jumps < b.links) || isList && b.links > 1 && b.turns == 0
 }
 
 // minMenuLinks is the fewest links in a list that is taken for a menu by its place alone.

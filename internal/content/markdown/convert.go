@@ -162,6 +162,21 @@ func (c *converter) ownLine(prefix string, write func()) {
 	}
 }
 
+// startsWithHeading reports whether the first text under n is that of a heading.
+func startsWithHeading(n *html.Node) bool {
+	seen := 0
+	for d := range n.Descendants() {
+		seen++
+		switch {
+		case dom.HeadingLevel(d) > 0:
+			return true
+		case seen > 32, d.Type == html.TextNode && strings.TrimSpace(d.Data) != "":
+			return false
+		}
+	}
+	return false
+}
+
 // maxItemNumber keeps the number of an item within the nine digits that Markdown allows.
 const maxItemNumber = 1e8
 
@@ -183,8 +198,16 @@ func (c *converter) list(n *html.Node) {
 			c.owe(oweLine)
 			c.within("  ", "  ", func() { c.list(item) })
 			continue
-		} else if item.DataAtom != atom.Li {
+		}
+		if item.DataAtom != atom.Li {
 			c.node(item)
+			continue
+		}
+		if n.DataAtom != atom.Ol && len(c.containers) == 0 && startsWithHeading(item) {
+			// The item is a section of the page. Its heading would be none inside a list.
+			c.owe(oweParagraph)
+			c.anchored(item, func() { c.children(item) })
+			c.owe(oweParagraph)
 			continue
 		}
 		marker := "- "

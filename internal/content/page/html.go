@@ -107,7 +107,7 @@ func (r *reader) readWhole() error {
 func (r *reader) readSelected(text string) error {
 	list, err := selector.Parse(text)
 	if err != nil {
-		return abi.Errorf(abi.CodeInvalidInput, "%w", err).WithHint("write CSS, such as main, #content or table.prices")
+		return abi.Errorf(abi.CodeInvalidInput, "%w", err)
 	}
 	pacer := dom.NewPacer(r.payer.Check)
 	matches, err := list.Find(r.root.Descendants(), r.root, -1, &pacer)
