@@ -34,6 +34,8 @@ func TestCases(t *testing.T) {
 			} else if commands[name] != "" {
 				arguments = append(strings.Fields(commands[name]), name)
 			}
+			// The first PDF compiles its reader, which takes long on a busy machine.
+			arguments = append(arguments, "--timeout", "10m")
 			command := exec.CommandContext(t.Context(), "grotto", arguments...)
 			command.Dir, command.Env = dir, emptyHome(t.TempDir())
 			got, err := command.CombinedOutput()

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/net/html/atom"
+
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/testenv"
 )
@@ -24,6 +26,18 @@ func TestOnlyTheTreeIsCharged(t *testing.T) {
 	_, err := Parse(source, payer)
 	testenv.OK(t, err)
 	testenv.Equal(t, payer.held, len(source)+3*nodeBytes+50_000*(2*nodeBytes+2*attributeBytes))
+}
+
+func TestRepeatedBodyTagsAddTheirAttributes(t *testing.T) {
+	var source strings.Builder
+	for i := range 50_000 {
+		fmt.Fprintf(&source, "<body a%d=%d a0=later>", i, i)
+	}
+	root, err := Parse(source.String(), new(busyPayer))
+	testenv.OK(t, err)
+	body := First(root, atom.Body)
+	testenv.Equal(t, len(body.Attr), 50_000)
+	testenv.Equal(t, Attr(body, "a0")+" "+Attr(body, "a49999"), "0 49999")
 }
 
 func TestSwellingIsStoppedEarly(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"strings"
 
+	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
 	"github.com/grotto-run/grotto/internal/content/dom"
@@ -174,10 +175,31 @@ func (l *Layout) listsThisPage(b *box, r region) bool {
 		!l.boxes[b.parent].holds(r.headline) {
 		return false
 	}
+	if marksCurrentItem(b.node) {
+		return true
+	}
 	headline := bytes.TrimRight(l.textOf(r.headline), "¶#§ ")
 	for i := b.first; i < b.end; i++ {
 		if bytes.Equal(bytes.TrimSpace(l.textOf(i)), headline) {
 			return true
+		}
+	}
+	return false
+}
+
+// marksCurrentItem reports whether a link or an item of a list is marked as the one that the reader is at.
+func marksCurrentItem(list *html.Node) bool {
+	for n := range list.Descendants() {
+		if n.DataAtom != atom.A && n.DataAtom != atom.Li {
+			continue
+		}
+		if dom.Attr(n, "aria-current") == "page" {
+			return true
+		}
+		for class := range strings.FieldsSeq(dom.Attr(n, "class")) {
+			if class == "current" || class == "active" || class == "selected" {
+				return true
+			}
 		}
 	}
 	return false

@@ -1,6 +1,8 @@
 package extract
 
 import (
+	"strings"
+
 	"golang.org/x/net/html/atom"
 
 	"github.com/grotto-run/grotto/internal/content/dom"
@@ -13,6 +15,8 @@ type region struct {
 	isMarked bool
 	// headline is the block of the page's main heading, or -1 if it has none.
 	headline int
+	// title is the block that is most like the page's title, though it may be no heading.
+	title int
 }
 
 func (b *box) holds(block int) bool { return b.first <= block && block < b.end }
@@ -46,20 +50,21 @@ func (l *Layout) coreOf(percent int, weight func(block int) int) *box {
 
 // documentRegion finds the content of a page by its markup alone.
 func (l *Layout) documentRegion() region {
-	// Text weighs something if it is no link, and in nothing that looks like a part of the site.
+	// Text weighs something if it is no link or tag on a link, and in nothing that looks like a part of the site.
 	body := &l.boxes[0]
 	isSite := make([]bool, len(l.boxes))
 	for i := 1; i < len(l.boxes); i++ {
 		isSite[i] = isSite[l.boxes[i].parent] || l.isSitePart(&l.boxes[i])
 	}
 	weight := func(i int) int {
-		if b := &l.blocks[i]; !isSite[b.box] {
+		if b := &l.blocks[i]; !isSite[b.box] && (b.prose > 0 || 3*b.linked < 2*b.size) {
 			return b.size - b.linked
 		}
 		return 0
 	}
 	core := l.coreOf(coreShare, weight)
 	r := region{box: core, headline: l.headline()}
+	r.title = r.headline
 	if len(l.blocks) == 0 || !l.isHeading(r.headline) || isSite[l.blocks[r.headline].box] && !core.holds(r.headline) {
 		r.headline = -1
 	}
@@ -67,11 +72,40 @@ func (l *Layout) documentRegion() region {
 		r.box, r.isMarked = marked, true
 		return r
 	}
+	if l.headsAMenu(r) {
+		r.headline = core.first
+	}
 	// The core may be only the longest section. The region also has the headline, or else some heading.
 	for r.box != body && (r.headline >= 0 && r.headline < r.first || r.headings == 0) {
 		r.box = &l.boxes[r.parent]
 	}
 	return r
+}
+
+// minColumnLinks is the fewest links in a list that is taken for a column of the site by its size.
+const minColumnLinks = 40
+
+// headsAMenu reports whether the headline is only the site's name, over a long menu
+// that stands apart from a core with a heading of its own.
+func (l *Layout) headsAMenu(r region) bool {
+	if r.headline < 0 || r.headline >= r.first || !l.isHeading(r.first) {
+		return false
+	}
+	column := &l.boxes[l.blocks[r.headline].box]
+	for !l.boxes[column.parent].encloses(r.box) {
+		column = &l.boxes[column.parent]
+	}
+	return column.links-column.jumps >= minColumnLinks && column.isLinks() && column.size > 3*r.size &&
+		!l.namesOf(column).has(namedContents)
+}
+
+// isTitleLine reports whether a block before the region is the title of a page that has no heading for that.
+func (l *Layout) isTitleLine(block int, r region) bool {
+	if block != r.title || r.headline >= 0 || block >= r.first || r.isMarked || l.blocks[block].linked > 0 {
+		return false
+	}
+	text := l.textOf(block)
+	return 2*len(text) > len(l.title) && strings.Contains(l.title, string(text)) && !l.isHeading(r.first)
 }
 
 // coreShare is the percentage of a page's own text that its region has at least.
@@ -146,6 +180,6 @@ func (l *Layout) keepDocument(r region, isJudged bool) {
 	for i := range l.blocks {
 		b := &l.blocks[i]
 		isHeadline := i == r.headline && (r.holds(i) || l.boxes[b.box].node.DataAtom == atom.H1 && b.linked == 0)
-		b.keep = b.keep || isHeadline || !keepsAny
+		b.keep = b.keep || isHeadline || l.isTitleLine(i, r) || !keepsAny
 	}
 }

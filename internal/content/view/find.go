@@ -66,16 +66,24 @@ func encloses(above, block markdown.Block) bool {
 func narrow(block string, holds func(string) bool) (narrowed string, count int) {
 	lines := strings.Split(block, "\n")
 	var head, pieces []string
+	// A block may begin with the last paragraph of one item, and go on with the next items.
+	listIndent := -1
+	for _, line := range lines {
+		if indent := markerIndent(line); indent >= 0 && (listIndent < 0 || indent < listIndent) {
+			listIndent = indent
+		}
+	}
+	isItem := func(line string) bool { return markerIndent(line) == listIndent }
 	switch {
 	case len(lines) > 2 && markdown.IsTableRule(lines[1]):
 		if holds(lines[0]) {
 			return block, 1
 		}
 		head, pieces = lines[:2:2], lines[2:]
-	case markerIndent(lines[0]) >= 0:
+	case listIndent >= 0 && (isItem(lines[0]) || strings.HasPrefix(lines[0], strings.Repeat(" ", listIndent+1))):
 		first := 0
 		for i := 1; i <= len(lines); i++ {
-			if i == len(lines) || markerIndent(lines[i]) == markerIndent(lines[0]) {
+			if i == len(lines) || isItem(lines[i]) {
 				pieces, first = append(pieces, strings.Join(lines[first:i], "\n")), i
 			}
 		}
