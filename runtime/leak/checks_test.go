@@ -17,6 +17,7 @@ var checks = []func(*world, outcome){
 	checkVariablesAreSeenOnlyAsAgreed,
 	checkSecretsGoOnlyToTheirHosts,
 	checkPolicyHolds,
+	checkSiteHeadersAreTheUsersAlone,
 }
 
 const packageMarkPrefix = "zqby"

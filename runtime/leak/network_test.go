@@ -122,6 +122,9 @@ func (n *network) serve(w http.ResponseWriter, r *http.Request) {
 	case forwarded != "":
 		http.Redirect(w, r, "http://"+forwarded+"/", http.StatusFound)
 	case r.URL.Path == "/redirect":
+		if cookie := r.URL.Query().Get("cookie"); cookie != "" {
+			http.SetCookie(w, &http.Cookie{Name: "kept", Value: cookie, Domain: "example.com", Path: "/"})
+		}
 		http.Redirect(w, r, r.URL.Query().Get("to"), http.StatusTemporaryRedirect)
 	case r.URL.Path == "/echo":
 		fmt.Fprint(w, r.Header)

@@ -54,6 +54,7 @@ func newWorld(t *testing.T, seed int) *world {
 		{Name: "EXA_BASE_URL", Value: "https://" + exaHost},
 		{Name: "EXA_API_KEY", Value: valueOf("EXA_API_KEY")},
 		{Name: "SIBYL_CRAWL4AI_URL", Value: "http://" + crawlHost},
+		{Name: headerVariable, Value: valueOf(headerVariable)},
 		{Name: "SIBYL_SEARXNG_URL", Value: "http://" + searxHost},
 	}
 	for _, name := range variableNames {
@@ -67,6 +68,7 @@ func newWorld(t *testing.T, seed int) *world {
 		Config: abi.Config{
 			CAFile:    w.network.CAFile,
 			Variables: variables,
+			Headers:   map[string]map[string]string{headerHost: {"X-Token": "${" + headerVariable + "}"}},
 			Engines:   []string{"searxng"},
 			Plugins:   map[abi.Kind]string{},
 		},
