@@ -197,9 +197,11 @@ func Asked(p runtime.PackageInfo) (abi.Grant, error) {
 	return policy.Asked(p.Manifest), nil
 }
 
-// LacksVariables reports whether a package's problem may go once it is granted some variables.
+// LacksVariables reports whether a package's problem may go once it is granted some variables, or given its settings.
 func LacksVariables(problem *abi.Error) bool {
-	return slices.ContainsFunc(problem.Remedies(), func(remedy abi.Remedy) bool { return remedy.Kind == abi.RemedyGrantVariables })
+	return slices.ContainsFunc(problem.Remedies(), func(remedy abi.Remedy) bool {
+		return remedy.Kind == abi.RemedyGrantVariables || remedy.Kind == abi.RemedyGiveSettings
+	})
 }
 
 // Pin migrates a grant of format version 1, which recorded neither its package's plugins nor what its

@@ -83,9 +83,7 @@ func ParseSettings(words []string) (map[string]string, error) {
 // is kept of its grant and what is gained. What was asked for before goes if it is not asked for now.
 // What the user added, or revoked, stays so. The new settings are among what is kept.
 func CarryOver(held, askedBefore, askedNow abi.Grant) (kept, gained abi.Grant) {
-	dropped := policy.Beyond(askedBefore, askedNow)
-	kept = policy.Revoke(held, dropped.Permissions)
-	kept.Match = slices.DeleteFunc(slices.Clone(kept.Match), func(host string) bool { return slices.Contains(dropped.Match, host) })
+	kept = policy.Drop(held, policy.Beyond(askedBefore, askedNow))
 	kept.Settings = askedNow.Settings
 	notHeld := policy.Beyond(askedNow, held)
 	// A rule that is narrowed was dropped whole, and comes back in its new form.

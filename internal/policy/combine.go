@@ -13,9 +13,9 @@ func IsEmpty(p abi.Permissions) bool {
 	return len(p.Net)+len(p.LAN)+len(p.Env)+len(p.Secrets)+len(p.Credentials)+len(p.Call)+len(p.Functions) == 0
 }
 
-// IsEmptyGrant reports whether a grant gives nothing.
+// IsEmptyGrant reports whether a grant gives nothing. It may still hold settings.
 func IsEmptyGrant(g abi.Grant) bool {
-	return IsEmpty(g.Permissions) && g.Limits == abi.Limits{} && len(g.Match)+len(g.Settings) == 0
+	return IsEmpty(g.Permissions) && g.Limits == abi.Limits{} && len(g.Match) == 0
 }
 
 func union(a, b []string) []string {

@@ -278,11 +278,16 @@ func fitsRule(value string, isInPath bool) bool {
 	return !strings.ContainsFunc(value, isUnfit) && !slices.ContainsFunc(strings.Split(value, "/"), leavesFolder)
 }
 
-// sampleGrant returns what a manifest would ask for if every setting had a value.
-func sampleGrant(manifest abi.Manifest) abi.Grant {
-	samples := map[string]string{}
+// AskedAtMost is [AskedWith], but leaves nothing out: a setting that has no value gets a sample that is made from its name.
+// It is for checking and comparing manifests, and is never granted.
+func AskedAtMost(manifest abi.Manifest, held abi.Grant) abi.Grant {
+	held.Settings = overlay(held.Settings, nil)
 	for name, setting := range manifest.Settings {
-		samples[name] = cmp.Or(defaultOf(setting), settingTypes[typeOf(setting)].sample)
+		if SettingValue(manifest.Settings, held.Settings, name) == "" {
+			word := "your-" + strings.ToLower(strings.ReplaceAll(name, "_", "-"))
+			samples := map[abi.SettingType]string{abi.SettingString: word, abi.SettingURL: "https://" + word + ".example"}
+			held.Settings[name] = cmp.Or(samples[typeOf(setting)], "1")
+		}
 	}
-	return AskedWith(manifest, abi.Grant{Settings: samples})
+	return AskedWith(manifest, held)
 }

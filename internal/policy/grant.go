@@ -127,6 +127,13 @@ func Revoke(grant abi.Grant, gone abi.Permissions) abi.Grant {
 	return grant
 }
 
+// Drop is [Revoke] for a grant's permissions and its match.
+func Drop(grant, gone abi.Grant) abi.Grant {
+	grant = Revoke(grant, gone.Permissions)
+	grant.Match = without(grant.Match, gone.Match)
+	return grant
+}
+
 // RevokeAll returns what is left of a grant once all of it is taken away. That is its
 // settings, and what narrows the package, since taking a grant away must never widen anything.
 func RevokeAll(grant abi.Grant) abi.Grant {

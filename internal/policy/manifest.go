@@ -35,5 +35,5 @@ func checkManifest(manifest abi.Manifest) error {
 	if err := firstOf(checkTemplates(manifest), checkSettings(manifest)); err != nil {
 		return err
 	}
-	return CheckGrant(sampleGrant(manifest))
+	return CheckGrant(AskedAtMost(manifest, abi.Grant{}))
 }

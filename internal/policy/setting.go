@@ -17,15 +17,15 @@ import (
 
 const maxSettingBytes = 4 << 10
 
-// settingTypes holds what each type of setting takes, and a value that is valid in any rule.
+// settingTypes holds what each type of setting takes.
 var settingTypes = map[abi.SettingType]struct {
-	read         func(text string) (value string, isValid bool)
-	form, sample string
+	read func(text string) (value string, isValid bool)
+	form string
 }{
-	abi.SettingString:  {func(text string) (string, bool) { return text, true }, "text", "sample"},
-	abi.SettingURL:     {readURL, "a whole address with no query, such as https://wiki.example.com", "https://sample.example"},
-	abi.SettingNumber:  {readNumber, "a number, such as 10", "1"},
-	abi.SettingBoolean: {readBoolean, "true or false", "true"},
+	abi.SettingString:  {func(text string) (string, bool) { return text, true }, "text"},
+	abi.SettingURL:     {readURL, "a whole address with no query, such as https://wiki.example.com"},
+	abi.SettingNumber:  {readNumber, "a number, such as 10"},
+	abi.SettingBoolean: {readBoolean, "true or false"},
 }
 
 func typeOf(setting abi.Setting) abi.SettingType { return cmp.Or(setting.Type, abi.SettingString) }
@@ -155,7 +155,7 @@ func checkSetting(manifest abi.Manifest, name string) error {
 func checkGivenSettings(grant abi.Grant) error {
 	variables := slices.Concat(VariableNames(grant.Permissions), confidentialKeyNames(grant.Permissions))
 	return checkEach("settings", slices.Sorted(maps.Keys(grant.Settings)), func(name string) error {
-		if slices.Contains(variables, name) {
+		if grant.Settings[name] != "" && slices.Contains(variables, name) {
 			return invalid("%s is both a setting and a variable", name).WithHint("keep it as one of the two: a package can read its settings, so a key is never one")
 		}
 		return firstOf(CheckVariable(name), checkSettingText(name, grant.Settings[name]))

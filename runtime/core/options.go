@@ -132,7 +132,7 @@ func (o Options) check() error {
 				return fmt.Errorf("the Exports of %s: %w", p.Name, err)
 			}
 		}
-		if policy.IsEmptyGrant(p.Grant) {
+		if policy.IsEmptyGrant(p.Grant) && len(p.Grant.Settings) == 0 {
 			continue
 		}
 		if err := policy.CheckGrant(p.Grant); err != nil {

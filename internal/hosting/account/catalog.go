@@ -5,9 +5,9 @@ import (
 	"context"
 
 	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/grant"
 	"github.com/grotto-run/grotto/internal/hosting/store"
 	"github.com/grotto-run/grotto/internal/pack"
-	"github.com/grotto-run/grotto/internal/policy"
 )
 
 // catalogTenant is whose share of the pool a package of the catalog is first loaded in. No tenant has that id.
@@ -57,30 +57,19 @@ func (a *Admission) Catalog(ctx context.Context, after string, limit int) (page 
 	return page, next, err
 }
 
-// InstallOptions say how a package of the catalog is installed.
-type InstallOptions struct {
-	// Settings replace the package's. With nil, those of the version that is replaced stay.
-	Settings map[string]string
-	// GrantAsked grants what the manifest asks, in the same step.
-	GrantAsked bool
-}
-
 // Install puts the catalog's version of a package in use. It keeps the grant of an earlier
 // version from the catalog, so this is also how a tenant takes an update that asks for more.
-func (a *Admission) Install(ctx context.Context, name string, options InstallOptions) (outcome Outcome, err error) {
+func (a *Admission) Install(ctx context.Context, name string, options SettingsChange) (outcome Outcome, err error) {
 	err = a.change(ctx, abi.Record{Action: "package.install", Package: name}, func(owner *tenant) error {
 		offer, err := owner.store.Offer(ctx, name)
 		if err != nil {
-			return err
-		}
-		if err := checkSettings(offer.Declaration.Manifest, options.Settings); err != nil {
 			return err
 		}
 		plan, err := a.planInstall(ctx, owner, offer, options)
 		if err != nil {
 			return err
 		}
-		stored, err := owner.store.Install(ctx, a.author(), owner.id, offer, options.Settings, plan)
+		stored, err := owner.store.Install(ctx, a.author(), owner.id, offer, plan)
 		if err != nil {
 			return err
 		}
@@ -91,28 +80,25 @@ func (a *Admission) Install(ctx context.Context, name string, options InstallOpt
 }
 
 func (a *Admission) planInstall(
-	ctx context.Context, owner *tenant, offer store.Offer, options InstallOptions,
+	ctx context.Context, owner *tenant, offer store.Offer, options SettingsChange,
 ) (plan store.GrantPlan, err error) {
 	inUse, err := owner.store.Package(ctx, owner.id, offer.Package.Name)
 	if err != nil {
 		return plan, err
 	}
 	candidate := offer.Package
-	candidate.FromCatalog, candidate.Settings = true, options.Settings
-	if inUse != nil && inUse.FromCatalog {
-		plan.KeepFrom = inUse.Hash
-		candidate.Grant = inUse.Grant
+	candidate.FromCatalog = true
+	var keepFrom string
+	switch {
+	case inUse != nil && inUse.FromCatalog:
+		keepFrom, candidate.Grant = inUse.Hash, inUse.Grant
+	case inUse != nil:
+		candidate.Grant.Settings = inUse.Grant.Settings
 	}
-	if options.GrantAsked {
-		plan.Add, err = a.propose(ctx, owner, owner.source(candidate), policy.Asked(offer.Declaration.Manifest), true)
+	plan, _, err = a.planSettings(ctx, owner, owner.source(candidate), offer.Declaration.Manifest, options)
+	plan.KeepFrom = keepFrom
+	if err != nil && grant.LacksVariables(abi.AsError(err)) {
+		return plan, abi.AsError(err).WithHint(`send it with this request, as in {"settings": {"NAME": "VALUE"}}`)
 	}
 	return plan, err
-}
-
-// checkSettings fails for a setting that a manifest does not declare.
-func checkSettings(_ abi.Manifest, settings map[string]string) error {
-	for name := range settings {
-		return abi.Errorf(abi.CodeInvalidInput, "the package has no setting %.100q", name)
-	}
-	return nil
 }

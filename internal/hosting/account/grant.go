@@ -86,23 +86,21 @@ func approvedTools(packages []store.Package) (tools []abi.PluginInfo) {
 	return tools
 }
 
-// proposeFor is propose for a package that is in use. With nil, it proposes what the manifest asks.
-func (a *Admission) proposeFor(ctx context.Context, owner *tenant, p Package, given *abi.Grant) (abi.Grant, error) {
-	stored, err := owner.store.Package(ctx, owner.id, p.Name)
+// planGrant returns the plan for adding to the grant of a package that is in use. With nil, it adds what the manifest asks.
+func (a *Admission) planGrant(ctx context.Context, owner *tenant, p Package, given *abi.Grant) (plan store.GrantPlan, err error) {
+	source, err := owner.sourceInUse(ctx, p.Name)
 	if err != nil {
-		return abi.Grant{}, err
-	}
-	if stored == nil {
-		return abi.Grant{}, store.NoPackage(p.Name)
+		return plan, err
 	}
 	if given != nil {
-		return a.propose(ctx, owner, owner.source(*stored), *given, policy.IsEmptyGrant(*given))
+		plan.Add, err = a.propose(ctx, owner, source, *given, policy.IsEmptyGrant(*given))
+		return plan, err
 	}
-	asked, err := grant.Asked(p.PackageInfo)
-	if err != nil {
-		return abi.Grant{}, err
+	if _, err := grant.Asked(p.PackageInfo); err != nil {
+		return plan, err
 	}
-	return a.propose(ctx, owner, owner.source(*stored), asked, true)
+	plan, _, err = a.planSettings(ctx, owner, source, p.Manifest, SettingsChange{GrantAsked: true})
+	return plan, err
 }
 
 // Grant adds to a package's grant, within the policies. With nil, it adds what the manifest asks.
@@ -113,27 +111,33 @@ func (a *Admission) Grant(ctx context.Context, name string, given *abi.Grant) (o
 		if err != nil {
 			return err
 		}
-		outcome.Package = p
-		policies, err := owner.policies(ctx)
+		plan, err := a.planGrant(ctx, owner, p, given)
 		if err != nil {
 			return err
 		}
-		more, err := a.proposeFor(ctx, owner, p, given)
-		if err != nil {
-			return err
-		}
-		mustWait, err := owner.grantNeedsReview(ctx, p, more, policies)
-		if err != nil {
-			return err
-		}
-		if mustWait {
-			proposal := store.Proposal{Declaration: declarationOf(p.PackageInfo), Plan: store.GrantPlan{Add: more}}
-			outcome.Review, err = owner.store.ProposeGrant(ctx, a.author(), owner.id, name, p.Hash, proposal)
-			return err
-		}
-		outcome.Grant, err = owner.store.Grant(ctx, a.author(), owner.id, name, p.Hash, more)
+		outcome, err = a.regrant(ctx, owner, p, plan)
 		return err
 	})
+	return outcome, err
+}
+
+// regrant changes the grant of a package that is in use, or else has the change wait for the operator.
+func (a *Admission) regrant(ctx context.Context, owner *tenant, p Package, plan store.GrantPlan) (Outcome, error) {
+	outcome := Outcome{Package: p}
+	policies, err := owner.policies(ctx)
+	if err != nil {
+		return outcome, err
+	}
+	mustWait, err := owner.grantNeedsReview(ctx, p, plan.Add, policies)
+	if err != nil {
+		return outcome, err
+	}
+	if mustWait {
+		proposal := store.Proposal{Declaration: declarationOf(p.PackageInfo), Plan: plan}
+		outcome.Review, err = owner.store.ProposeGrant(ctx, a.author(), owner.id, p.Name, p.Hash, proposal)
+		return outcome, err
+	}
+	outcome.Grant, err = owner.store.Grant(ctx, a.author(), owner.id, p.Name, p.Hash, plan)
 	return outcome, err
 }
 
@@ -153,7 +157,7 @@ func (t *tenant) grantNeedsReview(ctx context.Context, p Package, more abi.Grant
 	}
 	approved := p.Grant
 	if stored != nil && stored.FromCatalog && stored.Hash == p.Hash {
-		approved = policy.MergeGrants(approved, policy.Asked(p.Manifest))
+		approved = policy.MergeGrants(approved, policy.AskedWith(p.Manifest, policy.MergeGrants(approved, more)))
 	}
 	// An entry of the call list may now name another plugin, or reach further, though its text is the same.
 	for entry, earlier := range p.Grant.Callees {
@@ -187,15 +191,21 @@ type Increase struct {
 	Grant abi.Grant `json:"grant,omitzero"`
 	// Plugins are those that the other did not have, or that would be shown more than they were.
 	Plugins []abi.PluginInfo `json:"plugins,omitzero"`
+	// Settings are those that it has come to require.
+	Settings []string `json:"settings,omitempty"`
 }
 
 // IncreaseOver returns what next asks for that earlier did not, and that is not held already.
 func IncreaseOver(next, earlier store.Declaration, held abi.Grant) Increase {
-	covered := policy.MergeGrants(policy.Asked(earlier.Manifest), held)
+	covered := policy.MergeGrants(policy.AskedAtMost(earlier.Manifest, held), held)
 	var more Increase
-	if beyond := policy.Beyond(policy.Asked(next.Manifest), covered); !policy.IsEmptyGrant(beyond) {
+	if beyond := policy.Beyond(policy.AskedAtMost(next.Manifest, held), covered); !policy.IsEmptyGrant(beyond) {
 		more.Grant = beyond
 	}
+	neededBefore := policy.MissingSettings(earlier.Manifest.Settings, held.Settings)
+	more.Settings = slices.DeleteFunc(policy.MissingSettings(next.Manifest.Settings, held.Settings), func(name string) bool {
+		return slices.Contains(neededBefore, name)
+	})
 	approved := policy.Approve(earlier.Plugins, earlier.Manifest.Match)
 	for _, plugin := range next.Plugins {
 		approval := policy.Approve([]abi.PluginInfo{plugin}, next.Manifest.Match)
@@ -207,7 +217,9 @@ func IncreaseOver(next, earlier store.Declaration, held abi.Grant) Increase {
 }
 
 // IsEmpty reports whether nothing more is asked for.
-func (i Increase) IsEmpty() bool { return policy.IsEmptyGrant(i.Grant) && len(i.Plugins) == 0 }
+func (i Increase) IsEmpty() bool {
+	return policy.IsEmptyGrant(i.Grant) && len(i.Plugins)+len(i.Settings) == 0
+}
 
 // String lists what more is asked for.
 func (i Increase) String() string {
@@ -217,6 +229,9 @@ func (i Increase) String() string {
 	}
 	for _, plugin := range i.Plugins {
 		parts = append(parts, "the new or changed "+string(plugin.Kind)+" plugin "+plugin.Name)
+	}
+	for _, name := range i.Settings {
+		parts = append(parts, "the new setting "+name)
 	}
 	return strings.Join(parts, ", and ")
 }

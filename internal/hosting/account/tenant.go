@@ -65,6 +65,7 @@ func (t *tenant) options(contents store.Contents) runtime.Options {
 	options.Config = contents.Config
 	options.Tenant = t.id
 	options.Audit = gather
+	options.Tokens = t.store.MintedTokens(t.id)
 	options.Policies = t.all.policiesWith(contents.Policy)
 	options.LookupEnv = func(name string) (string, bool) {
 		value, ok := contents.Secrets[name]

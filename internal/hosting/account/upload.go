@@ -176,7 +176,7 @@ func (a *Admission) put(ctx context.Context, owner *tenant, received upload, opt
 	}
 	mustWait := needsReview(policies)
 	var inUse *Package
-	if options.KeepGrant || mustWait {
+	if options.KeepGrant || mustWait || len(received.info.Manifest.Settings) > 0 {
 		if inUse, err = a.current(ctx, owner, received.info.Name); err != nil {
 			return outcome, err
 		}
@@ -194,7 +194,11 @@ func (a *Admission) put(ctx context.Context, owner *tenant, received upload, opt
 		}
 	}
 	if options.GrantAsked {
+		// What needs a setting that has no value yet is granted when that is set.
 		asked := policy.Asked(received.info.Manifest)
+		if inUse != nil {
+			asked = policy.AskedWith(received.info.Manifest, inUse.Grant)
+		}
 		if plan.Add, err = a.propose(ctx, owner, received.source, asked, true); err != nil {
 			return outcome, err
 		}
@@ -217,7 +221,7 @@ func (a *Admission) put(ctx context.Context, owner *tenant, received upload, opt
 	if err != nil {
 		return outcome, err
 	}
-	if wasGranted(stored.Grant) {
+	if wasGranted(stored.Grant) || len(stored.Grant.Settings) > 0 {
 		// It may load otherwise with its grant than it did with none.
 		return a.outcomeOf(ctx, owner, stored)
 	}

@@ -90,7 +90,7 @@ func (o *Operator) Review(ctx context.Context, id string) (ReviewDetail, error) 
 	}
 	asked := r.Proposal.Plan.Add
 	if r.Kind == store.ReviewUpload {
-		asked = policy.MergeGrants(policy.Asked(r.Proposal.Declaration.Manifest), asked)
+		asked = policy.MergeGrants(policy.AskedAtMost(r.Proposal.Declaration.Manifest, detail.Held), asked)
 		detail.Newly.Plugins = account.IncreaseOver(r.Proposal.Declaration, r.Proposal.Earlier, detail.Held).Plugins
 		if detail.Files, err = o.compareFiles(ctx, r.TenantID, inUse, r.Package); err != nil {
 			return ReviewDetail{}, err

@@ -45,11 +45,16 @@ func newHost(t *testing.T, location string, prepare ...func(*Server)) *host {
 }
 
 func newHostOn(t *testing.T, pool *runtime.Pool, location string, prepare ...func(*Server)) *host {
+	web := testenv.NewInternet(t)
+	web.Reply("/", "text/html", article)
+	return newHostIn(t, pool, web, location, prepare...)
+}
+
+func newHostIn(t *testing.T, pool *runtime.Pool, web *testenv.Internet, location string, prepare ...func(*Server)) *host {
 	keys, _ := store.ParseKeys(strings.Repeat("ab", 32))
 	s, err := store.Open(t.Context(), cmp.Or(location, t.TempDir()+"/grotto.db"), keys)
 	testenv.OK(t, err)
-	h := &host{T: t, web: testenv.NewInternet(t), store: s}
-	h.web.Reply("/", "text/html", article)
+	h := &host{T: t, web: web, store: s}
 	tenants, err := account.NewTenants(s, runtime.Options{
 		Pool: pool, Resolve: h.web.Resolve, Dial: h.web.Dial,
 		// No tenant may get these of the operator's.

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/job"
 	"github.com/grotto-run/grotto/internal/local/auditlog"
 )
@@ -21,12 +22,17 @@ type object = map[string]any
 // schemaOf describes a type's JSON. It leaves objects open, since later releases may add fields.
 func schemaOf(of reflect.Type) (*jsonschema.Schema, error) {
 	text := func() *jsonschema.Schema { return &jsonschema.Schema{Type: "string"} }
+	place := func() *jsonschema.Schema {
+		fields := map[string]*jsonschema.Schema{"host": text(), "header": text(), "query": text(), "body": text()}
+		return &jsonschema.Schema{Type: "object", Required: []string{"host"}, Properties: fields}
+	}
 	schema, err := jsonschema.ForType(of, &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[json.RawMessage](): {Type: "object"},
 		reflect.TypeFor[toolInput]():       {Type: "object"},
 		reflect.TypeFor[arguments]():       {Type: "array"},
 		reflect.TypeFor[jsontext.Value]():  {Type: "object"},
 		reflect.TypeFor[[]byte]():          {Type: "string", ContentEncoding: "base64"},
+		reflect.TypeFor[abi.Secret]():      {AnyOf: []*jsonschema.Schema{place(), {Type: "array", Items: place()}}},
 		reflect.TypeFor[job.Queries]():     {AnyOf: []*jsonschema.Schema{text(), {Type: "array", Items: text()}}},
 	}})
 	if err != nil {

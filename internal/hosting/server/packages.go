@@ -155,6 +155,15 @@ type installInput struct {
 func (installInput) isOptional() {}
 
 func install(ctx context.Context, r *request, in installInput) (changedPackage, error) {
-	options := account.InstallOptions{Settings: in.Settings, GrantAsked: in.Grant}
+	options := account.SettingsChange{Settings: in.Settings, GrantAsked: in.Grant}
 	return changed(r.Install(ctx, r.PathValue("name"), options))
+}
+
+type settingsInput struct {
+	Settings map[string]string `json:"settings" jsonschema:"The values to change. An empty one unsets its setting"`
+	Grant    bool              `json:"grant,omitzero" jsonschema:"Grant what the manifest then asks. A change that moves a host needs this"`
+}
+
+func putSettings(ctx context.Context, r *request, in settingsInput) (changedPackage, error) {
+	return changed(r.Set(ctx, r.PathValue("name"), account.SettingsChange{Settings: in.Settings, GrantAsked: in.Grant}))
 }

@@ -38,7 +38,7 @@ func TestVersionsAndRollback(t *testing.T) {
 
 		wider := fetcher("three", oneHost, otherHost)
 		c.expect("PUT /v1/plugins/p?keep_grant=true", wider, 409, otherHost, "grant=true")
-		c.expect("PUT /v1/plugins/p?keep_grant=true", archiveOf("p", abi.KindParse, ""), 409, "the new parse plugin p")
+		c.expect("PUT /v1/plugins/p?keep_grant=true", archiveOf("p", abi.KindParse, ""), 409, "the new or changed parse plugin p")
 		c.expect("PUT /v1/plugins/p?keepgrant=true", wider, 400, `did you mean \"keep_grant\"`)
 		c.answers("two")
 		c.expect("PUT /v1/plugins/p?keep_grant=true&grant=true", wider, 200)

@@ -37,6 +37,7 @@ func (s *Server) routes() []route {
 		accountRoute("POST /v1/plugins/{name}/grant", manage,
 			"Add to a package's grant; {} grants what its manifest asks", grant),
 		accountRoute("DELETE /v1/plugins/{name}/grant", manage, "Revoke a package's whole grant", revoke),
+		accountRoute("PUT /v1/plugins/{name}/settings", manage, "Change a package's settings", putSettings),
 		accountRoute("GET /v1/plugins/{name}/versions", manage, "List a package's versions, newest first", listVersions),
 		accountRoute("POST /v1/plugins/{name}/rollback", manage, "Go back to a version, with its grant", rollback),
 		accountRoute("GET /v1/catalog", manage, "List the packages that a tenant may install", listCatalog),

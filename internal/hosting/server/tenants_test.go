@@ -58,6 +58,7 @@ func TestTenantsAreApart(t *testing.T) {
 		"DELETE /v1/plugins/{name}":        {"fetch", "", 404},
 		"POST /v1/plugins/{name}/grant":    {"fetch", variables, 404},
 		"DELETE /v1/plugins/{name}/grant":  {"reader", "", 200},
+		"PUT /v1/plugins/{name}/settings":  {"fetch", `{"settings": {}}`, 404},
 		"GET /v1/plugins/{name}/versions":  {"fetch", "", 404},
 		"POST /v1/plugins/{name}/rollback": {"fetch", "", 404},
 		"POST /v1/plugins/{name}/install":  {"fetch", "", 404},

@@ -183,12 +183,11 @@ func (s *Store) dropUnusedOffers(ctx context.Context, name string) error {
 }
 
 // Install puts an offer in use for a tenant, if it is still the one offered, and returns the tenant's package.
-// With nil settings, those of the version that it replaces stay.
 func (s *Store) Install(
-	ctx context.Context, by Author, tenant string, offer Offer, settings map[string]string, plan GrantPlan,
+	ctx context.Context, by Author, tenant string, offer Offer, plan GrantPlan,
 ) (Package, error) {
 	p := offer.Package
-	p.FromCatalog, p.Settings, p.Size = true, settings, int64(len(ToJSON(settings)))
+	p.FromCatalog, p.Size = true, int64(len(ToJSON(plan.Add.Settings)))
 	err := s.transact(ctx, func(t *transaction) error {
 		s.shareLock(t, catalogLock)
 		if t.number("SELECT 1 FROM catalog WHERE offered AND name = $1 AND hash = $2", p.Name, p.Hash) == 0 {

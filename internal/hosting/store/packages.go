@@ -21,9 +21,8 @@ type Package struct {
 	Version int64
 	Created time.Time
 	// Size is what it counts against the tenant's storage.
-	Size     int64
-	Grant    abi.Grant
-	Settings map[string]string
+	Size  int64
+	Grant abi.Grant
 	// FromCatalog says that its files are the catalog's.
 	FromCatalog bool
 	// Summary lists the plugins that it declared when it was uploaded. It may be empty.
@@ -32,7 +31,7 @@ type Package struct {
 }
 
 const (
-	versionColumns = "name, hash, version, created, size, granted, settings, summary, upload"
+	versionColumns = "name, hash, version, created, size, granted, summary, upload"
 	selectPackages = "SELECT " + versionColumns + ", from_catalog FROM packages WHERE tenant = $1"
 	selectVersions = "SELECT " + versionColumns + ", FALSE FROM versions WHERE tenant = $1"
 )
@@ -40,7 +39,7 @@ const (
 func (p *Package) fields() []any {
 	return []any{
 		&p.Name, &p.Hash, &p.Version, asTime{&p.Created}, &p.Size,
-		asJSON{&p.Grant}, asJSON{&p.Settings}, &p.Summary, &p.upload, &p.FromCatalog,
+		asJSON{&p.Grant}, &p.Summary, &p.upload, &p.FromCatalog,
 	}
 }
 
@@ -48,14 +47,14 @@ func (p *Package) fields() []any {
 func (p *Package) values(tenant string) []any {
 	return []any{
 		tenant, p.Name, p.Hash, p.Version, toStamp(p.Created), p.Size,
-		ToJSON(p.Grant), ToJSON(p.Settings), p.Summary, p.upload,
+		ToJSON(p.Grant), p.Summary, p.upload,
 	}
 }
 
 // record returns the audit record of a change that leaves this version in use.
 func (p *Package) record(action string) abi.Record {
 	record := abi.Record{Action: action, Package: p.Name, Hash: p.Hash, Detail: fmt.Sprint("version ", p.Version)}
-	if !policy.IsEmptyGrant(p.Grant) {
+	if !policy.IsEmptyGrant(p.Grant) || len(p.Grant.Settings) > 0 {
 		record.Grant = &p.Grant
 	}
 	return record
@@ -81,12 +80,14 @@ type GrantPlan struct {
 	// KeepFrom is the hash of the version whose grant is kept, or empty to keep none.
 	// If another version is in use by then, the change fails.
 	KeepFrom string `json:"keep_from,omitzero"`
-	// Add is granted as well.
+	// Drop is what earlier settings allowed, and is taken from what is kept.
+	Drop abi.Grant `json:"drop,omitzero"`
+	// Add is granted as well. A blank setting in it is unset.
 	Add abi.Grant `json:"add,omitzero"`
 }
 
 // apply returns the grant for some files, given the version in use, which may be nil.
-// The same files always keep their grant.
+// The same files always keep their grant, and any files keep the settings.
 func (plan GrantPlan) apply(name, hash string, inUse *Package) (abi.Grant, error) {
 	var kept abi.Grant
 	switch {
@@ -95,8 +96,10 @@ func (plan GrantPlan) apply(name, hash string, inUse *Package) (abi.Grant, error
 	case plan.KeepFrom != "":
 		return abi.Grant{}, abi.Errorf(CodeConflict, "the package %q has changed since its grant was to be kept", name).
 			WithHint("upload it again")
+	case inUse != nil:
+		kept.Settings = inUse.Grant.Settings
 	}
-	grant := policy.MergeGrants(kept, plan.Add)
+	grant := policy.MergeGrants(policy.Drop(kept, plan.Drop), plan.Add)
 	return grant, policy.CheckGrant(grant)
 }
 
@@ -139,16 +142,13 @@ func putVersion(t *transaction, tenant string, p *Package, plan GrantPlan) (err 
 	if err != nil {
 		return err
 	}
-	if inUse != nil && p.Settings == nil {
-		p.Settings = inUse.Settings
-	}
 	if inUse != nil && inUse.Hash == p.Hash && inUse.FromCatalog == p.FromCatalog {
 		if !p.FromCatalog {
 			dropUpload(t, p.upload)
 		}
 		p.Version, p.Created, p.upload = inUse.Version, inUse.Created, inUse.upload
-		t.exec("UPDATE packages SET granted = $3, settings = $4, size = $5 WHERE tenant = $1 AND name = $2",
-			tenant, p.Name, ToJSON(p.Grant), ToJSON(p.Settings), p.Size)
+		t.exec("UPDATE packages SET granted = $3, size = $4 WHERE tenant = $1 AND name = $2",
+			tenant, p.Name, ToJSON(p.Grant), p.Size)
 		return makeRoom(t, tenant)
 	}
 
@@ -284,27 +284,30 @@ func deletePackage(t *transaction, tenant, name string) (hash string, found bool
 	return inUse.Hash, true
 }
 
-// Grant adds to the grant of a package, if its files still have the given hash, and returns the whole grant.
-func (s *Store) Grant(ctx context.Context, by Author, tenant, name, hash string, more abi.Grant) (abi.Grant, error) {
+// Grant changes the grant of a package, if its files still have the given hash, and returns the whole grant.
+func (s *Store) Grant(ctx context.Context, by Author, tenant, name, hash string, plan GrantPlan) (abi.Grant, error) {
 	var grant abi.Grant
 	err := s.revise(ctx, tenant, func(t *transaction) (err error) {
-		grant, err = addGrant(t, by, tenant, name, hash, more)
+		grant, err = addGrant(t, by, tenant, name, hash, plan)
 		return err
 	})
 	return grant, err
 }
 
-func addGrant(t *transaction, by Author, tenant, name, hash string, more abi.Grant) (abi.Grant, error) {
+func addGrant(t *transaction, by Author, tenant, name, hash string, plan GrantPlan) (abi.Grant, error) {
 	inUse := packageInUse(t, tenant, name)
 	if inUse == nil || inUse.Hash != hash {
 		return abi.Grant{}, replaced(name)
 	}
-	grant, err := GrantPlan{Add: more}.apply(name, hash, inUse)
+	grant, err := plan.apply(name, hash, inUse)
 	if err != nil {
 		return abi.Grant{}, err
 	}
 	setGrant(t, tenant, name, grant)
-	t.audit(tenant, by, abi.Record{Event: abi.EventGrant, Package: name, Hash: hash, Grant: &more})
+	if !policy.IsEmptyGrant(plan.Drop) {
+		t.audit(tenant, by, abi.Record{Event: abi.EventRevoke, Package: name, Hash: hash, Grant: &plan.Drop})
+	}
+	t.audit(tenant, by, abi.Record{Event: abi.EventGrant, Package: name, Hash: hash, Grant: &plan.Add})
 	return grant, nil
 }
 

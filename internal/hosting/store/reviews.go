@@ -179,7 +179,7 @@ func (s *Store) Decide(ctx context.Context, by Author, id string, approve bool, 
 		}
 		t.audit(r.TenantID, by, r.record("review.approve", reason))
 		if r.Kind == ReviewGrant {
-			_, err := addGrant(t, by, r.TenantID, r.Package.Name, r.Package.Hash, r.Proposal.Plan.Add)
+			_, err := addGrant(t, by, r.TenantID, r.Package.Name, r.Package.Hash, r.Proposal.Plan)
 			return err
 		}
 		if err := putVersion(t, r.TenantID, &r.Package, r.Proposal.Plan); err != nil {

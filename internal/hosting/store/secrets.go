@@ -29,12 +29,16 @@ func (s *Store) PutSecret(ctx context.Context, by Author, tenant, name, value st
 
 func (s *Store) putSecret(t *transaction, tenant, name, value string) error {
 	if len(s.keys) == 0 {
-		return abi.Errorf(abi.CodePermissionDenied, "this server has no key with which to encrypt secrets and variables").
-			WithHint("its operator must set %s", KeyVariable)
+		return noKey()
 	}
 	t.exec(`INSERT INTO secrets (tenant, name, sealed) VALUES ($1, $2, $3)
 		ON CONFLICT (tenant, name) DO UPDATE SET sealed = excluded.sealed`, tenant, name, s.keys.seal(tenant, name, value))
 	return makeRoom(t, tenant)
+}
+
+func noKey() error {
+	return abi.Errorf(abi.CodePermissionDenied, "this server has no key with which to encrypt secrets and variables").
+		WithHint("its operator must set %s", KeyVariable)
 }
 
 // DeleteSecret deletes a secret.
@@ -48,12 +52,22 @@ func (s *Store) DeleteSecret(ctx context.Context, by Author, tenant, name string
 	})
 }
 
-// eachSecret decrypts every tenant's secrets, and gives them to visit some at a time.
-func (s *Store) eachSecret(ctx context.Context, visit func(secrets []sealedSecret, values []string) error) error {
+// A secretsVisitor is given some rows of a table of sealed values, and those values.
+type secretsVisitor func(table string, secrets []sealedSecret, values []string) error
+
+// eachSecret decrypts every tenant's secrets and minted tokens, and gives them to visit some at a time.
+func (s *Store) eachSecret(ctx context.Context, visit secretsVisitor) error {
+	if err := s.eachSecretIn(ctx, "secrets", visit); err != nil {
+		return err
+	}
+	return s.eachSecretIn(ctx, "minted", visit)
+}
+
+func (s *Store) eachSecretIn(ctx context.Context, table string, visit secretsVisitor) error {
 	var last sealedSecret
 	for {
 		secrets, err := queryAll(ctx, s.reports, (*sealedSecret).fields,
-			"SELECT tenant, name, sealed FROM secrets WHERE (tenant, name) > ($1, $2) ORDER BY tenant, name LIMIT $3",
+			"SELECT tenant, name, sealed FROM "+table+" WHERE (tenant, name) > ($1, $2) AND sealed IS NOT NULL ORDER BY tenant, name LIMIT $3",
 			last.tenant, last.name, rowsPerStep)
 		if err != nil || len(secrets) == 0 {
 			return err
@@ -66,7 +80,7 @@ func (s *Store) eachSecret(ctx context.Context, visit func(secrets []sealedSecre
 			}
 			values = append(values, value)
 		}
-		if err := visit(secrets, values); err != nil {
+		if err := visit(table, secrets, values); err != nil {
 			return err
 		}
 		last = secrets[len(secrets)-1]
@@ -75,7 +89,7 @@ func (s *Store) eachSecret(ctx context.Context, visit func(secrets []sealedSecre
 
 // CheckKeys fails unless the keys open every secret.
 func (s *Store) CheckKeys(ctx context.Context) error {
-	return s.eachSecret(ctx, func([]sealedSecret, []string) error { return nil })
+	return s.eachSecret(ctx, func(string, []sealedSecret, []string) error { return nil })
 }
 
 // Rekey encrypts every secret afresh with the first key, and counts them. Servers may run meanwhile.
@@ -83,12 +97,12 @@ func (s *Store) Rekey(ctx context.Context, by Author) (count int, err error) {
 	if err := s.CheckKeys(ctx); err != nil {
 		return 0, err
 	}
-	err = s.eachSecret(ctx, func(secrets []sealedSecret, values []string) error {
+	err = s.eachSecret(ctx, func(table string, secrets []sealedSecret, values []string) error {
 		count += len(secrets)
 		return s.transact(ctx, func(t *transaction) error {
 			for i, secret := range secrets {
 				// One that has been replaced since it was read keeps its new value.
-				t.exec("UPDATE secrets SET sealed = $4 WHERE tenant = $1 AND name = $2 AND sealed = $3",
+				t.exec("UPDATE "+table+" SET sealed = $4 WHERE tenant = $1 AND name = $2 AND sealed = $3",
 					secret.tenant, secret.name, secret.sealed, s.keys.seal(secret.tenant, secret.name, values[i]))
 			}
 			t.audit("", by, abi.Record{Action: "secret.rekey", Count: len(secrets)})

@@ -121,7 +121,7 @@ func TestPackages(t *testing.T) {
 			return ToJSON(c.Packages)
 		}
 		grant := func(hash string) error {
-			_, err := s.Grant(ctx, asTenant, id, "p", hash, abi.Grant{Match: []string{"m.example"}})
+			_, err := s.Grant(ctx, asTenant, id, "p", hash, GrantPlan{Add: abi.Grant{Match: []string{"m.example"}}})
 			return err
 		}
 		files := strings.Repeat("\x00\xff", partBytes+1)

@@ -49,7 +49,7 @@ func (h *Home) ReadLock(path string) (map[string]Pin, error) {
 	pins := map[string]Pin{}
 	for name, pin := range file.Packages {
 		err := pack.CheckName(name)
-		if err == nil && !policy.IsEmptyGrant(pin.Grant) {
+		if err == nil && (!policy.IsEmptyGrant(pin.Grant) || len(pin.Grant.Settings) > 0) {
 			err = policy.CheckGrant(pin.Grant)
 		}
 		if err == nil && (pin.Hash == "" || pin.Source == "") {
@@ -134,7 +134,7 @@ func (h *Home) EditGrant(ctx context.Context, dir, hash string, edit func(abi.Gr
 		}
 		return h.editGrants(func(file *grantsFile) (err error) {
 			file.Grants[dir], err = edit(file.Grants[dir])
-			if policy.IsEmptyGrant(file.Grants[dir]) && file.Grants[dir].Plugins == nil {
+			if policy.IsEmptyGrant(file.Grants[dir]) && file.Grants[dir].Plugins == nil && len(file.Grants[dir].Settings) == 0 {
 				delete(file.Grants, dir)
 			}
 			return err

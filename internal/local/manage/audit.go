@@ -23,7 +23,7 @@ func (m *Manager) recordChange(ctx context.Context, action, packageName, hash st
 
 // recordGrant audits what was granted or revoked, unless that is nothing.
 func (m *Manager) recordGrant(ctx context.Context, event abi.Event, packageName, hash string, grant abi.Grant) {
-	if !policy.IsEmptyGrant(grant) || len(grant.Plugins) > 0 {
+	if !policy.IsEmptyGrant(grant) || len(grant.Plugins)+len(grant.Settings) > 0 {
 		m.record(ctx, abi.Record{Event: event, Package: packageName, Hash: hash, Grant: &grant})
 	}
 }

@@ -41,7 +41,6 @@ ALTER TABLE packages ADD COLUMN version BIGINT NOT NULL DEFAULT 1;
 ALTER TABLE packages ADD COLUMN created BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE packages ADD COLUMN upload TEXT NOT NULL DEFAULT ''; -- empty if its files are in archives
 ALTER TABLE packages ADD COLUMN from_catalog BOOLEAN NOT NULL DEFAULT FALSE;
-ALTER TABLE packages ADD COLUMN settings TEXT NOT NULL DEFAULT '{}';
 ALTER TABLE packages ADD COLUMN summary TEXT NOT NULL DEFAULT ''; -- what loading it showed; only a cache
 CREATE INDEX packages_from_catalog ON packages (name, hash, tenant) WHERE from_catalog;
 
@@ -55,7 +54,6 @@ CREATE TABLE versions (
     granted  TEXT NOT NULL,
     created  BIGINT NOT NULL,
     upload   TEXT NOT NULL,
-    settings TEXT NOT NULL,
     summary  TEXT NOT NULL,
     PRIMARY KEY (tenant, name, version)
 );
@@ -167,3 +165,14 @@ CREATE TABLE hourly_usage (
     PRIMARY KEY (tenant, hour, plugin)
 ) /* without rowid */;
 CREATE INDEX usage_by_hour ON hourly_usage (hour, tenant, plugin);
+
+-- A row of minted holds the tokens that one credential was given. A server leases the row while it renews them.
+CREATE TABLE minted (
+    tenant       TEXT NOT NULL REFERENCES tenants (id) ON DELETE CASCADE,
+    name         TEXT NOT NULL,
+    sealed       BYTEA, -- null until the first token has come
+    holder       TEXT NOT NULL,
+    leased_until BIGINT NOT NULL,
+    renewed      BIGINT NOT NULL,
+    PRIMARY KEY (tenant, name)
+);
