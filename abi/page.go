@@ -33,6 +33,26 @@ type ReadOptions struct {
 	Selector string
 	// Pages takes some pages of a PDF, such as "3-7" or "1,4-".
 	Pages string
+	// AllLinks has a built-in fetch list the links of the whole document, in [Output.Links].
+	AllLinks bool
+}
+
+// A Link is a place that a document leads to.
+type Link struct {
+	// URL is absolute. It has a fragment only if that is the route of a single-page site.
+	URL string
+	// Text is what the document's links to it say, with the names of the parts that they point at.
+	Text string
+}
+
+// A Passage is a part of a page that answers a question.
+type Passage struct {
+	// URL is its page's, with the nearest anchor above it. It is empty if the page has no URL.
+	URL string `json:"url,omitempty"`
+	// Headings are the titles and terms that it stands under, the outermost first.
+	Headings []string `json:"headings,omitempty"`
+	// Text is Markdown.
+	Text string `json:"text"`
 }
 
 // A Page is the main content of a document.

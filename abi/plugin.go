@@ -37,6 +37,8 @@ type Input struct {
 	Content string
 	// Anchors are those of the [Page] that an ask call's Content came from. Only built-ins are given them.
 	Anchors []Anchor
+	// Pages, if set, are the several pages that an ask call's Content was joined from. Only built-ins are given them.
+	Pages []Page
 	// File is a document to parse or ask about, in place of Content.
 	File *File
 	// Search narrows a search or engine call.
@@ -68,6 +70,10 @@ type Output struct {
 	Page *Page
 	// Search is set by engines and by the built-in search plugins.
 	Search *SearchReport
+	// Links is set by a built-in fetch that was asked for [ReadOptions.AllLinks]. No plugin has a say in it.
+	Links []Link
+	// Passages is set by the built-in that answers with quotes. The best comes first.
+	Passages []Passage
 }
 
 // PluginInfo describes a plugin that can be called.

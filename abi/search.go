@@ -44,6 +44,10 @@ type SearchResult struct {
 	Score *ScoreParts `json:"score_parts,omitempty"`
 	// Extra is a JSON object of the other fields that its engine gave, or nil. grotto prints them beside the rest.
 	Extra json.RawMessage `json:"-"`
+	// Passages are set if the search was asked to read the result, or else FetchFailed
+	// says why it could not. No engine sets them.
+	Passages    []Passage `json:"passages,omitzero"`
+	FetchFailed string    `json:"fetch_failed,omitempty"`
 }
 
 // ScoreParts says how a fused result earned its place.

@@ -31,6 +31,8 @@ type (
 	PackageInfo = core.PackageInfo
 	// A Request asks for one call.
 	Request = core.Request
+	// A Link says where the URL of a request was found.
+	Link = core.Link
 	// A Result is what a call returned.
 	Result = core.Result
 	// A Login is a user's sign-in through a browser.

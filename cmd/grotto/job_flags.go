@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"reflect"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -47,6 +48,15 @@ func addFlag(flags *pflag.FlagSet, name string, target any, description string) 
 	case *job.Queries:
 		// A query may hold a comma, so the flag is repeated instead.
 		flags.StringArrayVar((*[]string)(target), name, nil, description)
+	case *job.Patterns:
+		flags.StringArrayVar((*[]string)(target), name, nil, description)
+	case **int:
+		// Zero has a meaning, so the option is nil until it is given.
+		flags.Func(name, description, func(text string) error {
+			number, err := strconv.Atoi(text)
+			*target = &number
+			return err
+		})
 	default:
 		panic(fmt.Sprintf("the flag --%s has the type %T, which addFlag does not know", name, target))
 	}

@@ -17,6 +17,7 @@ func TestEveryOptionIsOnEverySurface(t *testing.T) {
 	root := rootCommand(&app{console: term.Standard()})
 	for name, input := range map[string]any{
 		"search": job.SearchInput{}, "fetch": job.FetchInput{}, "parse": job.ParseInput{}, "ask": job.AskInput{},
+		"crawl": job.CrawlInput{},
 	} {
 		command, _, _ := root.Find([]string{name})
 		for _, field := range reflect.VisibleFields(reflect.TypeOf(input)) {

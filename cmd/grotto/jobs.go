@@ -21,6 +21,7 @@ func (a *app) jobs() *job.Runner {
 		Compute:  func(_ context.Context, work func() error) error { return work() },
 		Variable: a.engine.Variable,
 		Warn:     a.console.Warn,
+		Progress: a.console.Progress,
 	}
 }
 
@@ -74,7 +75,7 @@ func fetchCommand(a *app) *cobra.Command {
 
 func askCommand(a *app) *cobra.Command {
 	var in job.AskInput
-	command := &cobra.Command{Use: "ask URL|FILE|- QUESTION…", Short: "Answer a question from a page", Args: cobra.MinimumNArgs(2)}
+	command := &cobra.Command{Use: "ask URL|FILE|- QUESTION…", Short: "Answer a question from a page, or from those near it", Args: cobra.MinimumNArgs(2)}
 	command.RunE = a.opened(func(ctx context.Context, args []string) (err error) {
 		in.Question = joinWords(args[1:])
 		if isFile(args[0]) {
@@ -130,6 +131,7 @@ func (a *app) search(ctx context.Context, command *cobra.Command, in job.SearchI
 
 func (a *app) ask(ctx context.Context, in job.AskInput) error {
 	answer, err := a.jobs().Ask(ctx, in)
+	a.console.Progress("")
 	if err != nil {
 		return err
 	}

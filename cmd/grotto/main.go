@@ -20,6 +20,12 @@ import (
 // errReported is a failure that the command has printed for itself.
 var errReported = errors.New("reported")
 
+// errInterrupted is that of a command that has printed what it had when it was interrupted.
+var errInterrupted = errors.New("interrupted")
+
+// statusInterrupted is what shells report for a program that Ctrl-C has ended.
+const statusInterrupted = 130
+
 func main() { os.Exit(run(&app{console: term.Standard()}, os.Args[1:])) }
 
 func run(a *app, args []string) int {
@@ -35,6 +41,8 @@ func run(a *app, args []string) int {
 		return 0
 	} else if errors.Is(err, errReported) {
 		return 1
+	} else if errors.Is(err, errInterrupted) {
+		return statusInterrupted
 	}
 	if !a.started && abi.AsError(err).Code == abi.CodeInternal {
 		err = abi.Errorf(abi.CodeInvalidInput, "%w", err).WithHint("Usage: %s\nsee %s --help", command.UseLine(), command.CommandPath())
@@ -69,7 +77,8 @@ func rootCommand(a *app) *cobra.Command {
 	flags.Var(durationFlag{&a.limits.CPUMs}, "cpu", "CPU time for a plugin's call (default 10s)")
 	flags.Var(sizeFlag{&a.limits.MemoryMiB}, "memory", "memory for a plugin's call (default 128MiB)")
 	flags.StringArrayVar(&a.policyFiles, "policy", nil, "a policy `file`, which holds as well as the system's")
-	root.AddCommand(searchCommand(a), fetchCommand(a), parseCommand(a), askCommand(a), toolCommand(a), runCommand(a), pluginCommand(a),
+	root.AddCommand(searchCommand(a), fetchCommand(a), parseCommand(a), askCommand(a), crawlCommand(a),
+		toolCommand(a), runCommand(a), pluginCommand(a),
 		auditCommand(a), mcpCommand(a), serveCommand(a), tenantCommand(a), setupCommand(a), uninstallCommand(a), doctorCommand(a), versionCommand(a))
 	return root
 }

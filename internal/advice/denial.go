@@ -26,6 +26,8 @@ var denials = map[policy.Denial]string{
 	policy.PrivatePage:              "the page is private, or cannot be shown to be public, and this plugin could send it elsewhere",
 	policy.PrivateForScripts:        "a page's scripts reach no private address but that of the page which you asked for",
 	policy.RenderNeedsCall:          "a plugin gets a browser only with a call grant for the fetch plugin",
+	policy.NotGrantedToFinder:       "a plugin chose the URL, and is not itself granted this host",
+	policy.LinkToPrivate:            "a link may not lead to a private address that you did not name",
 }
 
 // Denial says why a decision refused something. It reads the same for every reader.

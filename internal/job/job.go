@@ -1,4 +1,4 @@
-// Package job does what users ask for: search, fetch, parse and ask. A job may take many calls.
+// Package job does what users ask for: search, fetch, parse, ask and crawl. A job may take many calls.
 //
 // Each job is one method of [Runner], with a type for its input and one for its output.
 // The command line, REST and MCP only translate. They read the input's struct tags, so an
@@ -27,6 +27,10 @@ type Runner struct {
 	Variable func(name string) string
 	// Warn tells of something that did not fail the job.
 	Warn func(text string)
+	// Progress, if set, is told how far a long job has come.
+	Progress func(activity string)
+	// Bounds hold for a job that reads many pages.
+	Bounds Bounds
 }
 
 // Choice is the part of every job's input that chooses its plugin.

@@ -36,6 +36,7 @@ func (q *Queries) UnmarshalJSON(data []byte) error {
 type SearchInput struct {
 	Query Queries `json:"query" flag:"query,text" jsonschema:"What to search for. The results of up to 10 queries are merged"`
 	Filters
+	MaxFetches int `json:"max_fetches,omitzero" flag:"passages,N" jsonschema:"Read this many of the best results, and quote the passages of each that match"`
 	Choice
 }
 
@@ -86,14 +87,17 @@ func (r *Runner) Search(ctx context.Context, in SearchInput) (SearchOutput, erro
 	if len(in.Query) == 0 || len(in.Query) > maxQueries {
 		return SearchOutput{}, invalid("query must be a string, or a list of up to %d", maxQueries)
 	}
+	if in.MaxFetches < 0 || in.MaxFetches > maxFetches {
+		return SearchOutput{}, invalid("a search reads from 0 to %d of its results", maxFetches)
+	}
 	began := time.Now()
 	options := in.options()
 	found := make([]runtime.Result, len(in.Query))
-	searches, ctx := errgroup.WithContext(ctx)
+	searches, searching := errgroup.WithContext(ctx)
 	searches.SetLimit(queriesAtOnce)
 	for i, query := range in.Query {
 		searches.Go(func() (err error) {
-			found[i], err = r.call(ctx, abi.KindSearch, in.Choice, abi.Input{Query: query, Search: options})
+			found[i], err = r.call(searching, abi.KindSearch, in.Choice, abi.Input{Query: query, Search: options})
 			return err
 		})
 	}
@@ -107,6 +111,9 @@ func (r *Runner) Search(ctx context.Context, in SearchInput) (SearchOutput, erro
 		out.EnginesUsed = slices.Compact(slices.Sorted(slices.Values(out.EnginesUsed)))
 		out.Results = bestOfEachPage(out.Results, results.Limit(options, r.Variable))
 		out.Text = results.Text(out.Query, out.Results, results.ShowsDescriptions(r.Variable))
+	}
+	if in.MaxFetches > 0 {
+		r.addPassages(ctx, &out, in.MaxFetches, found[0].Plugin)
 	}
 	out.TotalTimeMs = time.Since(began).Milliseconds()
 	return out, nil

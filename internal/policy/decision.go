@@ -54,6 +54,8 @@ const (
 	PrivatePage
 	PrivateForScripts
 	RenderNeedsCall
+	NotGrantedToFinder
+	LinkToPrivate
 
 	// The reasons to refuse a secret follow.
 

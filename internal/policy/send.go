@@ -20,6 +20,8 @@ type Holdings struct {
 	PrivatePages []Target
 	// PrivateOrigin is the origin at which Page was found in the end, if that came from a private address.
 	PrivateOrigin string
+	// Link is set if the user did not give Page, which was found in a page or a result.
+	Link *Link
 }
 
 // IsPage reports whether a request with no body is for the very URL that the user asked for.
@@ -69,7 +71,14 @@ func (c *Chain) Send(held Holdings, request Request) Decision {
 	if allowed.Reach == Nowhere {
 		return c.denyUngranted(target, needs)
 	}
-	allowed.Reach = min(allowed.Reach, ceiling)
+	linkReach := c.linkReach(held.Link, request)
+	if linkReach == Nowhere {
+		return deny(NotGrantedToFinder)
+	}
+	if request.IsResolved && needs > linkReach && !request.FollowsPublic {
+		return deny(LinkToPrivate)
+	}
+	allowed.Reach = min(allowed.Reach, ceiling, linkReach)
 	if request.FollowsPublic {
 		allowed.Reach = Public
 	}

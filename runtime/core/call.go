@@ -59,6 +59,7 @@ func (c *call) runAndAdvise() (Result, error) {
 	result, err := c.run()
 	remedies := c.remedies(result.Plugin, err != nil)
 	result.CPU = c.spent.Spent()
+	result.PrivatePages = c.loader.Session.PrivatePages()
 	if err != nil {
 		return result, c.reader.Explain(abi.AsError(err).WithRemedies(remedies...))
 	}
@@ -134,8 +135,19 @@ func (c *call) begin(of abi.Kind, dryRun *guard.DryRun) (err error) {
 	if spec.ReadsPages() {
 		start.URL = in.URL
 	}
-	c.loader.Session, err = c.generation.guard.Begin(c.ctx, start)
-	return err
+	if link := c.request.Link; link != nil {
+		start.CheckRedirect = link.CheckRedirect
+		if start.Link, err = c.resolveLink(*link); err != nil {
+			return err
+		}
+	}
+	if c.loader.Session, err = c.generation.guard.Begin(c.ctx, start); err != nil {
+		return err
+	}
+	if err := c.loader.Session.HoldPrivatePages(c.request.PrivatePages); err != nil {
+		return err
+	}
+	return c.loader.Session.CheckLink()
 }
 
 func (c *call) log(message Message) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/content/dom"
 	"github.com/grotto-run/grotto/internal/kind"
 )
 
@@ -19,6 +20,9 @@ func (v *invocation) preparePage(ctx context.Context, in abi.Input) (abi.Input, 
 	case in.File != nil && p.Name != defaults[abi.KindParse]:
 		read, err = v.readFile(ctx, in)
 		in.Content, in.File = read.Text, nil
+	case len(in.Pages) > 0 && p.TakesURL():
+		return in, abi.Errorf(abi.CodeInvalidInput, "it fetches one page for itself, and cannot be given several").
+			WithHint("ask about one page, or use another ask plugin")
 	case kind.Of(p.Kind).Takes(kind.ContentOrURL) && in.Content == "" && !p.TakesURL():
 		read, err = v.readPage(ctx, in.URL)
 		in.Content = read.Text
@@ -61,16 +65,11 @@ func (v *invocation) readFile(ctx context.Context, in abi.Input) (abi.Output, er
 // readPage fetches a page as Markdown.
 func (v *invocation) readPage(ctx context.Context, url string) (abi.Output, error) {
 	page, err := v.callForCaller(ctx, abi.KindFetch, "", abi.Input{URL: url})
-	if err == nil && page.Page == nil && startsLikeHTML(page.Text) {
+	if err == nil && page.Page == nil && dom.StartsLikeHTML(page.Text) {
 		page, err = v.callForCaller(ctx, abi.KindParse, "", abi.Input{URL: url, Content: page.Text})
 	}
 	if err == nil && strings.TrimSpace(page.Text) == "" {
 		return abi.Output{}, abi.Errorf(abi.CodeFetchFailed, "the page has no text to ask about")
 	}
 	return page, err
-}
-
-func startsLikeHTML(text string) bool {
-	start := strings.ToLower(strings.TrimSpace(text[:min(len(text), 200)]))
-	return strings.HasPrefix(start, "<!doctype html") || strings.HasPrefix(start, "<html")
 }

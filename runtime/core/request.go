@@ -19,11 +19,27 @@ type Request struct {
 	// Remote says that Input.URL did not come from the machine's own user, so it
 	// may be private only if the config's lan lists its host.
 	Remote bool
+	// Link must be set if Input.URL was found in a page or a result, and not given by the user.
+	Link *Link
+	// PrivatePages are those of the earlier results that Input.Content was made from.
+	PrivatePages []string
 	// Limits replace those of the config and of grants, within the policies.
 	Limits abi.Limits
 	// Log is given plugins' console output and the engine's warnings, one at a
 	// time, until Call returns. The text is as a plugin wrote it.
 	Log func(Message)
+}
+
+// A Link says where a URL was found. Such a URL may not lead to a private address that the user did not name.
+type Link struct {
+	// Plugin and Kind name the plugin that returned it, if one did. If that is a package's,
+	// the call reaches only the hosts that the package is granted.
+	Plugin string
+	Kind   abi.Kind
+	// PrivateSite, if set, is a URL that the user did give, on whose host the link may be private.
+	PrivateSite string
+	// CheckRedirect, if set, is asked before each redirect is followed. Its error ends the call.
+	CheckRedirect func(url string) error
 }
 
 // A Message is a line of a plugin's console, or a warning.
@@ -43,6 +59,9 @@ type Result struct {
 	// CPU is the time that the call and its callees spent computing. It is set
 	// even when the call fails.
 	CPU time.Duration
+	// PrivatePages lists Input.URL, and what it redirected to, if they were found to be private.
+	// It is set even when the call fails.
+	PrivatePages []string
 }
 
 // PackageInfo is what was found when a package was loaded.

@@ -27,16 +27,19 @@ const (
 	stepsPerWorld = 8
 )
 
-func TestNothingLeaks(t *testing.T) {
-	seeds := usualSeeds
-	if testing.Short() {
-		seeds = shortSeeds
-	}
+func seedCount() int {
 	if asked, err := strconv.Atoi(os.Getenv("GROTTO_TEST_SEEDS")); err == nil {
-		seeds = asked
+		return asked
 	}
+	if testing.Short() {
+		return shortSeeds
+	}
+	return usualSeeds
+}
+
+func TestNothingLeaks(t *testing.T) {
 	worlds, delivered := 0, map[string]int{}
-	for seed := range seeds {
+	for seed := range seedCount() {
 		t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {
 			worlds++
 			w := newWorld(t, seed)

@@ -125,11 +125,13 @@ func (w *world) plugins() []abi.PluginInfo {
 // exports holds the code that declares a plugin of each kind that is not a SilbylPlugin.
 var exports = map[abi.Kind]string{
 	abi.KindEngine: `export const searchEngine = { name, async search(query) {
-		return [{ title: "A result", url: "http://news.example.com/", snippet: await probe(query) }];
+		const snippet = await probe(query);
+		const urls = snippet.match(/http:[^)]+/g) ?? ["http://news.example.com/"];
+		return urls.map((url) => ({ title: "A result", url, snippet }));
 	} };`,
 	abi.KindExtractor: `export const extractor = { name, canHandle: () => true, async extract(html) {
-		await probe(html);
-		return null;
+		const markdown = await probe(html);
+		return markdown.startsWith("[") ? { markdown } : null;
 	} };`,
 }
 

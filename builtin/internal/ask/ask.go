@@ -26,9 +26,19 @@ func quote(ctx context.Context, _ abi.Host, in abi.Input) (abi.Output, error) {
 	if err != nil {
 		return abi.Output{}, err
 	}
-	return abi.Output{Text: answer.Markdown()}, nil
+	out := abi.Output{Text: answer.Markdown()}
+	for _, quote := range answer.Quotes {
+		out.Passages = append(out.Passages, abi.Passage{URL: quote.URL, Headings: quote.Headings, Text: quote.Text})
+	}
+	return out, nil
 }
 
-func pagesOf(in abi.Input) []passage.Page {
-	return []passage.Page{{URL: in.URL, Markdown: in.Content, Anchors: in.Anchors}}
+func pagesOf(in abi.Input) (pages []passage.Page) {
+	if len(in.Pages) == 0 {
+		return []passage.Page{{URL: in.URL, Markdown: in.Content, Anchors: in.Anchors}}
+	}
+	for _, page := range in.Pages {
+		pages = append(pages, passage.Page{URL: page.URL, Title: page.Title, Markdown: page.Markdown, Anchors: page.Anchors})
+	}
+	return pages
 }

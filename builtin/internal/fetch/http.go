@@ -114,6 +114,9 @@ func fromDocument(ctx context.Context, host abi.Host, in abi.Input, document pag
 	} else {
 		out = abi.Output{Text: document.Text, Page: page.FromText(document, in.URL)}
 	}
+	if err == nil && in.Read.AllLinks {
+		out.Links, err = page.AllLinks(ctx, document, in.URL)
+	}
 	if err == nil && strings.TrimSpace(out.Text) == "" {
 		out.Text = "No content for " + in.URL
 	}

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/builtin/internal/service"
 	"github.com/grotto-run/grotto/internal/content/page"
 	"github.com/grotto-run/grotto/internal/content/results"
 )
@@ -25,6 +26,7 @@ func refusal(resp *http.Response) error {
 	// The status is the error, whatever becomes of the body.
 	start, _ := io.ReadAll(io.LimitReader(resp.Body, maxScannedBytes))
 	failure := statusError(resp.Request.URL, resp.StatusCode)
+	failure.Err = page.StatusError{Status: resp.StatusCode, RetryAfter: service.RetryAfter(resp.Header, 0)}
 	if resp.Header.Get("cf-mitigated") == "challenge" || page.IsChallenge(string(start)) {
 		challenge := page.Challenged()
 		failure.Message, failure.Hint = failure.Message+": "+challenge.Message, challenge.Hint

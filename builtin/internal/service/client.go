@@ -72,7 +72,7 @@ func (s Service) Do(ctx context.Context, host abi.Host, request Request) (Reply,
 		if err != nil || reply.Status/100 == 2 {
 			return reply, err
 		}
-		wait := max(retryAfter(reply.Header, pause), s.Interval)
+		wait := max(RetryAfter(reply.Header, pause), s.Interval)
 		if attempt == maxAttempts || !s.mayRetry(reply) || !hasTime(ctx, wait) || sleep(ctx, wait) != nil {
 			return reply, s.refused(reply)
 		}
@@ -172,8 +172,8 @@ func (s Service) mayRetry(reply Reply) bool {
 	return false
 }
 
-// retryAfter reads Retry-After, or else the first of Brave's list of resets.
-func retryAfter(header http.Header, otherwise time.Duration) time.Duration {
+// RetryAfter reads Retry-After, or else the first of Brave's list of resets.
+func RetryAfter(header http.Header, otherwise time.Duration) time.Duration {
 	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
 		return time.Until(date)
 	}

@@ -44,14 +44,17 @@ func Standard() *Console {
 func (c *Console) onTerminal(stream any) bool { return c.IsTerminal != nil && c.IsTerminal(stream) }
 
 // Result prints text and a line break on standard output.
-func (c *Console) Result(text string) error {
+func (c *Console) Result(text string) error { return c.Print(text + "\n") }
+
+// Print prints part of a result on standard output.
+func (c *Console) Print(text string) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.onTerminal(c.Out) {
 		c.clearStatus()
 		text = Clean(text)
 	}
-	_, err := io.WriteString(c.Out, text+"\n")
+	_, err := io.WriteString(c.Out, text)
 	return err
 }
 

@@ -170,6 +170,17 @@ func (a *Admission) RequireScope(ctx context.Context, route string, anyOf ...sto
 // Account returns whose request it is.
 func (a *Admission) Account() *Account { return a.account }
 
+// CheckCPU fails once the request has used up its account's CPU time. A job of many calls asks between them.
+func (a *Admission) CheckCPU() error {
+	a.mu.Lock()
+	used := a.outsideCalls.CPU
+	for _, usage := range a.entry.Usage {
+		used += usage.CPU
+	}
+	a.mu.Unlock()
+	return a.account.limiter.checkCPU(used)
+}
+
 // Compute runs work in the account's share of the cores, and charges for it.
 func (a *Admission) Compute(ctx context.Context, work func()) error {
 	cpu, err := a.account.engine.Compute(ctx, work)

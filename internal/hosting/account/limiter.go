@@ -106,6 +106,17 @@ func (l *limiter) refusalPause(now time.Time) time.Duration {
 	return 0
 }
 
+// checkCPU fails if CPU time that has not yet been charged would use up the quota.
+func (l *limiter) checkCPU(uncharged time.Duration) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.credit(time.Now())
+	if allowed := l.cpuPerMinute(); allowed > 0 && l.cpu+uncharged >= allowed {
+		return tooMany(time.Minute, "the limit of %v of CPU time a minute is reached", allowed)
+	}
+	return nil
+}
+
 func (l *limiter) charge(cpu time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -4,23 +4,37 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/grotto-run/grotto/internal/job"
 	"github.com/grotto-run/grotto/runtime"
 )
 
+// maxCallWarnings bounds the warnings that a reply has from all its calls.
+const maxCallWarnings = 20
+
 // jobs returns a runner that works at the account's expense, and keeps the warnings for the reply.
 func (r *request) jobs() *job.Runner {
+	var warned atomic.Int64
 	call := func(ctx context.Context, call runtime.Request) (runtime.Result, error) {
 		call.Log = func(message runtime.Message) {
-			if message.Plugin == "" {
+			if message.Plugin != "" {
+				return
+			}
+			if count := warned.Add(1); count <= maxCallWarnings {
 				r.warn(message.Text)
+			} else if count == maxCallWarnings+1 {
+				r.warn("there were more warnings, which are left out")
 			}
 		}
 		return r.call(ctx, call)
 	}
-	return &job.Runner{Call: call, Compute: r.compute, Variable: r.Account().Variable, Warn: r.warn}
+	bounds := job.Bounds{Pages: maxCrawlPages, Time: maxCrawlTime, CheckQuota: r.CheckCPU}
+	if isTool := r.exchange == nil; isTool {
+		bounds.Time = toolCrawlTime
+	}
+	return &job.Runner{Call: call, Compute: r.compute, Variable: r.Account().Variable, Warn: r.warn, Bounds: bounds}
 }
 
 func (r *request) warn(text string) {

@@ -47,6 +47,7 @@ func TestTenantsAreApart(t *testing.T) {
 		"POST /v1/fetch":                   {body: `{"url": "https://example.com/"}`, status: 200},
 		"POST /v1/parse":                   {body: `{"html": "<p>a"}`, status: 200},
 		"POST /v1/ask":                     {body: `{"url": "https://example.com/", "question": "bats"}`, status: 200},
+		"POST /v1/crawl":                   {body: `{"url": "https://example.com/", "max_depth": 0}`, status: 200},
 		"POST /v1/call/{plugin}":           {"reader", anyArgs, 200},
 		"GET /v1/tools":                    {status: 200},
 		"POST /v1/tools/{name}":            {"math_add", `{}`, 404},
@@ -81,7 +82,7 @@ func TestTenantsAreApart(t *testing.T) {
 		client{h, ""}.expect(line, attempt.body, 401, "unauthorized")
 		client{h, "grotto_guess"}.expect(line, attempt.body, 401, "unauthorized")
 	}
-	other.expect("GET /v1/usage", "", 200, `"calls":7`)
+	other.expect("GET /v1/usage", "", 200, `"calls":9`)
 	testenv.Equal(t, state(), before)
 }
 

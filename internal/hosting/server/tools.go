@@ -59,11 +59,16 @@ func (s *Server) tools() *mcp.Server {
 		},
 	})
 	addTool(s, tools, "search", search,
-		"Search the web with several engines at once. Returns ranked titles, URLs and snippets; use fetch to read a result.")
+		"Search the web with several engines at once. Returns ranked titles, URLs and snippets; use fetch to read a result. "+
+			"With max_fetches, the best results come with passages to cite.")
 	addTool(s, tools, "fetch", fetchTool,
 		"Read a web page or a PDF as Markdown, up to 20,000 characters unless max_chars says otherwise. "+
 			"A page that is cut lists its headings: read on with offset, or pick a section.")
-	addTool(s, tools, "ask", ask, "Answer a question from one page, without returning all of the page.")
+	addTool(s, tools, "ask", ask,
+		"Answer a question from a page, without returning all of it. With max_pages, the pages near it are read too.")
+	addTool(s, tools, "crawl", crawlTool,
+		"Read the pages under a URL, such as a section of a manual, or with the strategy map list their URLs. "+
+			"The reply has up to 40,000 characters, so long pages are cut: fetch reads on.")
 	s.addPackageTools(tools)
 	return tools
 }

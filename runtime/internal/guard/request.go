@@ -151,6 +151,9 @@ func (s *Scope) send(x *exchange) (*http.Response, error) {
 	if misuse != nil {
 		return nil, misuse
 	}
+	if err := s.session.checkRedirect(x); err != nil {
+		return nil, err
+	}
 
 	class := policy.Public
 	if decision.Reach == policy.Private {

@@ -16,6 +16,10 @@ type Start struct {
 	MayFetch bool
 	// Remote says that the URL did not come from the machine's own user.
 	Remote bool
+	// Link is set if the URL was found, and not given by the user.
+	Link *policy.Link
+	// CheckRedirect may refuse a URL that the page redirects to, before it is requested. It may be nil.
+	CheckRedirect func(url string) error
 	// Warn is told of what the guard changed in a request that it let through. It may be nil.
 	Warn func(text string)
 	// DryRun, if set, makes this a dry run.
@@ -46,6 +50,7 @@ func (g *Guard) Begin(ctx context.Context, start Start) (*Session, error) {
 		session.network = offline{start.DryRun.Answer}
 	}
 	session.held.IsRemote = start.Remote
+	session.held.Link = start.Link
 	if start.URL == "" {
 		return session, nil
 	}
