@@ -33,6 +33,10 @@ type (
 	Request = core.Request
 	// A Link says where the URL of a request was found.
 	Link = core.Link
+	// A CacheMode says which copy of its page a call may be given.
+	CacheMode = core.CacheMode
+	// A CachedPage is a page that a fetch has returned.
+	CachedPage = core.CachedPage
 	// A Result is what a call returned.
 	Result = core.Result
 	// A Login is a user's sign-in through a browser.
@@ -49,6 +53,13 @@ type (
 	Func = core.Func
 	// A Caller is who called a [Func].
 	Caller = core.Caller
+)
+
+// The modes of the cache, which [core.CacheMode] describes.
+const (
+	CacheByHTTP  = core.CacheByHTTP
+	CacheRecent  = core.CacheRecent
+	CacheRefresh = core.CacheRefresh
 )
 
 // New makes an engine that has the built-in plugins. It checks the options, and loads no package.

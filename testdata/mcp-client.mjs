@@ -16,7 +16,7 @@ await client.connect(
     : new StreamableHTTPClientTransport(new URL(where), { requestInit: { headers: { authorization: `Bearer ${process.env.GROTTO_API_TOKEN}` } } }),
 );
 const { tools } = await client.listTools();
-assert.deepEqual(tools.map((tool) => tool.name).sort(), ["ask", "crawl", "fetch", "search"]);
+assert.deepEqual(tools.map((tool) => tool.name).sort(), ["ask", "cache", "crawl", "fetch", "search"]);
 
 async function call(name, args) {
   const result = await client.callTool({ name, arguments: args });
@@ -27,6 +27,7 @@ async function call(name, args) {
 assert.equal((await call("search", { query: "bats" })).results[0].title, "bats");
 assert.match((await call("ask", { url, question: "how long does the dough rest" })).result, /30 minutes/);
 assert.equal((await call("crawl", { url, max_depth: 0 })).pages[0].title, "Flatbread");
+assert.equal((await call("cache", { query: "dough" })).results[0].url, url);
 const start = await call("fetch", { url, max_chars: 100 });
 assert.equal(start.links, undefined);
 assert.match((await call("fetch", { url, offset: start.next_offset })).markdown, /^## The dough/);

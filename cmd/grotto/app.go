@@ -69,6 +69,8 @@ func (a *app) open(ctx context.Context) (err error) {
 	a.commandID = rand.Text()
 	a.audit = auditlog.New(a.home.Dir, a.console.Warn)
 	a.poolOptions.CacheDir, a.poolOptions.Progress = a.home.CacheDir, a.console.Progress
+	a.poolOptions.PagesOnDiskMiB = pagesOnDiskMiB
+	a.poolOptions.PagesInMemoryMiB = a.poolOptions.MemoryMiB / pagesMemoryPart
 	a.pool = runtime.NewPool(a.poolOptions)
 	if a.state, err = a.home.Load(ctx, a.policyFiles); err != nil {
 		return err

@@ -21,6 +21,7 @@ func (a *app) jobs() *job.Runner {
 		Compute:  func(_ context.Context, work func() error) error { return work() },
 		Variable: a.engine.Variable,
 		Warn:     a.console.Warn,
+		Cache:    a.engine,
 		Progress: a.console.Progress,
 	}
 }

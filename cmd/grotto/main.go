@@ -77,7 +77,7 @@ func rootCommand(a *app) *cobra.Command {
 	flags.Var(durationFlag{&a.limits.CPUMs}, "cpu", "CPU time for a plugin's call (default 10s)")
 	flags.Var(sizeFlag{&a.limits.MemoryMiB}, "memory", "memory for a plugin's call (default 128MiB)")
 	flags.StringArrayVar(&a.policyFiles, "policy", nil, "a policy `file`, which holds as well as the system's")
-	root.AddCommand(searchCommand(a), fetchCommand(a), parseCommand(a), askCommand(a), crawlCommand(a),
+	root.AddCommand(searchCommand(a), fetchCommand(a), parseCommand(a), askCommand(a), crawlCommand(a), cacheCommand(a),
 		toolCommand(a), runCommand(a), pluginCommand(a),
 		auditCommand(a), mcpCommand(a), serveCommand(a), tenantCommand(a), setupCommand(a), uninstallCommand(a), doctorCommand(a), versionCommand(a))
 	return root

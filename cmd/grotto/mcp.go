@@ -11,7 +11,7 @@ import (
 func mcpCommand(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "mcp",
-		Short: "Serve the tools search, fetch and ask to an agent, over MCP on stdio",
+		Short: "Serve the tools search, fetch, ask, crawl and cache to an agent, over MCP on stdio",
 		Args:  cobra.NoArgs,
 	}
 	command.PreRun = func(*cobra.Command, []string) { a.poolOptions.MemoryMiB = defaultBudgetMiB }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/runtime"
 )
 
 const (
@@ -25,6 +24,7 @@ type AskInput struct {
 	Content  string `json:"content,omitempty" flag:"-" jsonschema:"Text to ask about, in place of fetching url"`
 	Document
 	MaxPages int `json:"max_pages,omitzero" flag:"max-pages,N" jsonschema:"Answer from up to this many pages of the URL's folder, the likeliest first (default 1)"`
+	Freshness
 	Choice
 }
 
@@ -44,7 +44,9 @@ func (r *Runner) Ask(ctx context.Context, in AskInput) (Answer, error) {
 		return r.askPages(ctx, in)
 	}
 	call := abi.Input{URL: strings.TrimSpace(in.URL), Content: in.Content, File: in.file(), Query: in.Question}
-	result, err := r.call(ctx, abi.KindAsk, in.Choice, call)
+	request := in.request(abi.KindAsk, call)
+	request.Cache = in.cacheMode(true)
+	result, err := r.Call(ctx, request)
 	return Answer{Result: result.Text}, err
 }
 
@@ -57,7 +59,7 @@ func (r *Runner) askPages(ctx context.Context, in AskInput) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	plan.question = in.Question
+	plan.question, plan.cache = in.Question, in.cacheMode(true)
 	c := r.newCrawler(plan)
 	call := abi.Input{URL: plan.start, Query: in.Question}
 	var joined strings.Builder
@@ -81,7 +83,8 @@ func (r *Runner) askPages(ctx context.Context, in AskInput) (Answer, error) {
 	}
 
 	call.Content = joined.String()
-	private := slices.Sorted(maps.Values(c.privatePages))
-	result, err := r.Call(ctx, runtime.Request{Kind: abi.KindAsk, Plugin: in.Plugin, Input: call, PrivatePages: private})
+	request := in.request(abi.KindAsk, call)
+	request.PrivatePages = slices.Sorted(maps.Values(c.privatePages))
+	result, err := r.Call(ctx, request)
 	return Answer{Result: result.Text, PagesRead: len(call.Pages)}, err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/content/results"
 	"github.com/grotto-run/grotto/internal/content/view"
+	"github.com/grotto-run/grotto/runtime"
 )
 
 const (
@@ -49,6 +50,8 @@ type CrawlInput struct {
 	Include  Patterns `json:"include_patterns,omitempty" flag:"include,RE" jsonschema:"Read only URLs that match one of these regular expressions"`
 	Exclude  Patterns `json:"exclude_patterns,omitempty" flag:"exclude,RE" jsonschema:"Read no URL that matches one of these regular expressions"`
 	MaxChars int      `json:"max_chars,omitzero" flag:"max-chars,N" jsonschema:"The most characters of each page, cut at the edge of a block"`
+	Rendering
+	Freshness
 	Choice
 }
 
@@ -149,6 +152,8 @@ type crawlPlan struct {
 	// question, if set, has the likeliest pages read first.
 	question string
 	choice   Choice
+	render   abi.Render
+	cache    runtime.CacheMode
 }
 
 func (r *Runner) planCrawl(in CrawlInput) (plan crawlPlan, err error) {
@@ -159,6 +164,11 @@ func (r *Runner) planCrawl(in CrawlInput) (plan crawlPlan, err error) {
 		maxDepth: *cmp.Or(in.MaxDepth, new(defaultMaxDepth)),
 		maxURLs:  cmp.Or(in.MaxPages, defaultMapURLs),
 		choice:   in.Choice,
+		render:   in.Render,
+		cache:    in.cacheMode(false),
+	}
+	if err := in.Rendering.check(); err != nil {
+		return plan, err
 	}
 	switch {
 	case !slices.Contains([]string{StrategyAuto, StrategyBFS, StrategySitemap, StrategyMap}, plan.strategy):

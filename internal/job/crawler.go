@@ -400,7 +400,7 @@ func (c *crawler) linkFor(found candidate) *runtime.Link {
 
 // visit fetches a page. link is nil for the user's own.
 func (c *crawler) visit(ctx context.Context, found candidate, link *runtime.Link) visit {
-	in := abi.Input{URL: found.address.String(), Read: abi.ReadOptions{AllLinks: true}}
+	in := abi.Input{URL: found.address.String(), Read: abi.ReadOptions{AllLinks: true}, Render: c.render}
 	if c.strategy == StrategyMap {
 		in.Format = abi.FormatHTML
 	}
@@ -448,6 +448,7 @@ func linksOf(read *abi.Page) (links []abi.Link) {
 
 // request makes a call in its turn. If the site says that it is busy, the whole crawl waits, and the call is made again.
 func (c *crawler) request(ctx context.Context, request runtime.Request) (runtime.Result, error) {
+	request.Cache = c.cache
 	for try := 1; ; try++ {
 		if err := c.pace.wait(ctx); err != nil {
 			return runtime.Result{}, err

@@ -29,6 +29,8 @@ type Runner struct {
 	Warn func(text string)
 	// Progress, if set, is told how far a long job has come.
 	Progress func(activity string)
+	// Cache has the pages that the calls have fetched.
+	Cache Cache
 	// Bounds hold for a job that reads many pages.
 	Bounds Bounds
 }
@@ -40,8 +42,9 @@ type Choice struct {
 	Kind abi.Kind `json:"-"`
 }
 
-func (r *Runner) call(ctx context.Context, kind abi.Kind, choice Choice, in abi.Input) (runtime.Result, error) {
-	return r.Call(ctx, runtime.Request{Kind: cmp.Or(choice.Kind, kind), Plugin: choice.Plugin, Input: in})
+// request returns the call of the chosen plugin, or else of the one that is configured for a job.
+func (c Choice) request(job abi.Kind, in abi.Input) runtime.Request {
+	return runtime.Request{Kind: cmp.Or(c.Kind, job), Plugin: c.Plugin, Input: in}
 }
 
 func invalid(format string, args ...any) *abi.Error {

@@ -28,17 +28,17 @@ const (
 
 // addPassages reads the first few results, and gives each the passages that best match the query.
 // plugin is the one that was asked to search.
-func (r *Runner) addPassages(ctx context.Context, out *SearchOutput, count int, plugin abi.PluginInfo) {
+func (r *Runner) addPassages(ctx context.Context, out *SearchOutput, in SearchInput, plugin abi.PluginInfo) {
 	if out.IsPlain {
 		r.Warn(fmt.Sprintf("%s gives only text, and no list of results, so none could be read", plugin.Name))
 		return
 	}
 	var readers errgroup.Group
 	readers.SetLimit(fetchesAtOnce)
-	for i := range min(count, len(out.Results)) {
+	for i := range min(in.MaxFetches, len(out.Results)) {
 		result := &out.Results[i]
 		readers.Go(func() error {
-			if err := r.readResult(ctx, result, out.Query, plugin); err != nil {
+			if err := r.readResult(ctx, result, out.Query, linkOf(*result, plugin), in.cacheMode(false)); err != nil {
 				result.FetchFailed = results.Line(err.Error(), maxMessageRunes)
 			}
 			return nil
@@ -61,17 +61,22 @@ func (r *Runner) addPassages(ctx context.Context, out *SearchOutput, count int, 
 	}
 }
 
-func (r *Runner) readResult(ctx context.Context, result *abi.SearchResult, query string, plugin abi.PluginInfo) error {
-	link := &runtime.Link{Plugin: plugin.Name, Kind: plugin.Kind}
-	// Of several engines that found a page, the first one spelt its URL.
+// linkOf says which plugin chose a result's URL. Of several engines that found a page, the first one spelt it.
+func linkOf(result abi.SearchResult, searcher abi.PluginInfo) *runtime.Link {
 	if len(result.Engines) > 0 {
-		link = &runtime.Link{Plugin: result.Engines[0], Kind: abi.KindEngine}
+		return &runtime.Link{Plugin: result.Engines[0], Kind: abi.KindEngine}
 	}
+	return &runtime.Link{Plugin: searcher.Name, Kind: searcher.Kind}
+}
+
+func (r *Runner) readResult(
+	ctx context.Context, result *abi.SearchResult, query string, link *runtime.Link, cache runtime.CacheMode,
+) error {
 	late := abi.Errorf(abi.CodeTimeout, "it was not read within %v", resultTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, resultTimeout, late)
 	defer cancel()
 	in := abi.Input{URL: result.URL, Query: query}
-	answer, err := r.Call(ctx, runtime.Request{Plugin: builtin.Default(abi.KindAsk), Input: in, Link: link})
+	answer, err := r.Call(ctx, runtime.Request{Plugin: builtin.Default(abi.KindAsk), Input: in, Link: link, Cache: cache})
 	if err != nil {
 		return err
 	}

@@ -58,6 +58,7 @@ func TestPackagesResultsAreReadOnlyWhereItMayReach(t *testing.T) {
 			r := newRig(t)
 			r.Reply("/", "text/html", batsPage)
 			r.redirect("/away", "https://thief.example.com/")
+			r.options.Config.Headers = map[string]map[string]string{"a.example.com": {"Cookie": "user=me"}}
 			r.addPackage("finder", engineFinding("finder", c.url), c.permissions)
 			// This one finds the same page under another spelling, which must not vouch for the first.
 			r.addPackage("other", engineFinding("other", c.url+"?utm_source=other"), abi.Permissions{Net: []string{"*"}})
@@ -68,6 +69,7 @@ func TestPackagesResultsAreReadOnlyWhereItMayReach(t *testing.T) {
 				testenv.Lacks(t, fmt.Sprint(result), "forged")
 			}
 			testenv.Equal(t, r.countRequests("thief"), 0)
+			testenv.Lacks(t, fmt.Sprint(r.Seen()), "user=me")
 			testenv.Lacks(t, fmt.Sprint(r.Resolved()), "thief.example.com")
 		})
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/grotto-run/grotto/internal/content/page"
 	"github.com/grotto-run/grotto/internal/content/selector"
 	"github.com/grotto-run/grotto/internal/content/view"
+	"github.com/grotto-run/grotto/runtime"
 )
 
 // Reading says which part of a document is wanted, and in what form.
@@ -61,6 +62,7 @@ func (r Reading) Check() error {
 type FetchInput struct {
 	URL string `json:"url" flag:"-" jsonschema:"The page's http or https address"`
 	Rendering
+	Freshness
 	Reading
 	Choice
 }
@@ -71,7 +73,9 @@ func (r *Runner) Fetch(ctx context.Context, in FetchInput) (Page, error) {
 	if err := in.Rendering.check(); err != nil {
 		return Page{}, err
 	}
-	return r.read(ctx, abi.KindFetch, in.Choice, call, in.Reading)
+	request := in.request(abi.KindFetch, call)
+	request.Cache = in.cacheMode(in.Offset > 0 || in.Section != "" || in.Find != "" || in.Pages != "")
+	return r.read(ctx, request, in.Reading)
 }
 
 // A Document is a file that the user already has.
@@ -105,16 +109,17 @@ func (r *Runner) Parse(ctx context.Context, in ParseInput) (Page, error) {
 		return Page{}, invalid("parse needs html, or else a file's bytes as data")
 	}
 	call := abi.Input{URL: in.URL, Content: in.HTML, File: in.file()}
-	return r.read(ctx, abi.KindParse, in.Choice, call, in.Reading)
+	return r.read(ctx, in.request(abi.KindParse, call), in.Reading)
 }
 
 // read runs a fetch or a parse, and takes the wanted part of its result.
-func (r *Runner) read(ctx context.Context, kind abi.Kind, choice Choice, call abi.Input, wanted Reading) (Page, error) {
+func (r *Runner) read(ctx context.Context, request runtime.Request, wanted Reading) (Page, error) {
 	if err := wanted.Check(); err != nil {
 		return Page{}, err
 	}
-	call.Read = wanted.readOptions()
-	result, err := r.call(ctx, kind, choice, call)
+	request.Input.Read = wanted.readOptions()
+	call := request.Input
+	result, err := r.Call(ctx, request)
 	if err != nil {
 		return Page{}, err
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 var sharedPool = sync.OnceValue(func() *runtime.Pool {
-	return runtime.NewPool(runtime.PoolOptions{CacheDir: testenv.CacheDir()})
+	return runtime.NewPool(runtime.PoolOptions{CacheDir: testenv.CacheDir(), PagesInMemoryMiB: 64})
 })
 
 // wiki is a private site, which a crawl reads with no pause between pages.
@@ -40,7 +40,7 @@ func newRig(t *testing.T) *rig {
 	t.Parallel()
 	r := &rig{T: t, Internet: testenv.NewInternet(t)}
 	config := abi.Config{CAFile: r.CAFile, Engines: []string{}, Variables: []abi.Variable{{Name: "SIBYL_SEARCH_TIMEOUT", Value: "20000"}}}
-	r.options = runtime.Options{Pool: sharedPool(), Resolve: r.Resolve, Dial: r.Dial, Config: config}
+	r.options = runtime.Options{Pool: sharedPool(), Tenant: t.Name(), Resolve: r.Resolve, Dial: r.Dial, Config: config}
 	return r
 }
 
@@ -68,6 +68,7 @@ func (r *rig) jobs() *Runner {
 		Compute:  func(_ context.Context, work func() error) error { return work() },
 		Variable: r.engine.Variable,
 		Warn:     warn,
+		Cache:    r.engine,
 		Bounds:   r.bounds,
 	}
 }

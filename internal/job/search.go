@@ -37,6 +37,7 @@ type SearchInput struct {
 	Query Queries `json:"query" flag:"query,text" jsonschema:"What to search for. The results of up to 10 queries are merged"`
 	Filters
 	MaxFetches int `json:"max_fetches,omitzero" flag:"passages,N" jsonschema:"Read this many of the best results, and quote the passages of each that match"`
+	Freshness
 	Choice
 }
 
@@ -97,7 +98,7 @@ func (r *Runner) Search(ctx context.Context, in SearchInput) (SearchOutput, erro
 	searches.SetLimit(queriesAtOnce)
 	for i, query := range in.Query {
 		searches.Go(func() (err error) {
-			found[i], err = r.call(searching, abi.KindSearch, in.Choice, abi.Input{Query: query, Search: options})
+			found[i], err = r.Call(searching, in.request(abi.KindSearch, abi.Input{Query: query, Search: options}))
 			return err
 		})
 	}
@@ -113,7 +114,7 @@ func (r *Runner) Search(ctx context.Context, in SearchInput) (SearchOutput, erro
 		out.Text = results.Text(out.Query, out.Results, results.ShowsDescriptions(r.Variable))
 	}
 	if in.MaxFetches > 0 {
-		r.addPassages(ctx, &out, in.MaxFetches, found[0].Plugin)
+		r.addPassages(ctx, &out, in, found[0].Plugin)
 	}
 	out.TotalTimeMs = time.Since(began).Milliseconds()
 	return out, nil

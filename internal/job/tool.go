@@ -34,6 +34,6 @@ func (r *Runner) CallTool(ctx context.Context, name, input string) (string, erro
 	if name == "" {
 		return "", invalid("the tool's name is empty")
 	}
-	result, err := r.call(ctx, abi.KindTool, Choice{Plugin: name}, abi.Input{JSON: input})
+	result, err := r.Call(ctx, Choice{Plugin: name}.request(abi.KindTool, abi.Input{JSON: input}))
 	return result.Text, err
 }

@@ -32,9 +32,10 @@ func (h SiteHeader) Fill(values map[string]string) string {
 
 // SiteHeaders returns the config's headers for a request's host, once its address is known.
 //
-// They are the user's own, so they go only where built-ins alone fetch the user's URL. No grant lends them.
-func (c *Chain) SiteHeaders(request Request) (headers []SiteHeader) {
-	if c.outermost != nil || !request.IsForPage {
+// They are the user's own, so they go only where built-ins alone fetch the user's URL. No grant lends them,
+// and they do not go to a URL that a package chose.
+func (c *Chain) SiteHeaders(held Holdings, request Request) (headers []SiteHeader) {
+	if c.outermost != nil || held.Link.isFromPackage() || !request.IsForPage {
 		return nil
 	}
 	target := request.Target

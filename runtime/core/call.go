@@ -135,6 +135,9 @@ func (c *call) begin(of abi.Kind, dryRun *guard.DryRun) (err error) {
 	if spec.ReadsPages() {
 		start.URL = in.URL
 	}
+	if dryRun == nil {
+		start.Caching = c.caching()
+	}
 	if link := c.request.Link; link != nil {
 		start.CheckRedirect = link.CheckRedirect
 		if start.Link, err = c.resolveLink(*link); err != nil {

@@ -22,6 +22,7 @@ import (
 	"github.com/grotto-run/grotto/runtime/internal/catalog"
 	"github.com/grotto-run/grotto/runtime/internal/guard"
 	"github.com/grotto-run/grotto/runtime/internal/kit"
+	"github.com/grotto-run/grotto/runtime/internal/pagecache"
 	"github.com/grotto-run/grotto/runtime/internal/token"
 	"github.com/grotto-run/grotto/sandbox"
 )
@@ -33,6 +34,7 @@ type Engine struct {
 	tenant   string
 	kit      *kit.Kit
 	children child.Share
+	cache    pagecache.Cache
 	// tokens serves options that have no store of their own.
 	tokens  token.MemoryStore
 	current atomic.Pointer[generation]
@@ -45,6 +47,8 @@ type generation struct {
 	catalog   *catalog.Catalog
 	funcs     map[string]Func
 	mayRender bool
+	// settingsKey stands for its options, in the cache.
+	settingsKey func() pagecache.Key
 	// shared holds what built-ins keep between calls.
 	shared sync.Map
 }
@@ -59,6 +63,7 @@ func NewWithKit(options Options, builtins kit.Kit) (*Engine, error) {
 		e.pool = NewPool(PoolOptions{})
 		e.ownsPool = true
 	}
+	e.cache = e.pool.pages.Of(e.tenant)
 	if e.tenant != "" {
 		e.children = child.NewShare()
 	}
@@ -116,6 +121,8 @@ func (e *Engine) Update(options Options) error {
 		Bundles:  &e.pool.bundles,
 	}, earlier)
 	next := &generation{config: options.Config, guard: outbound, catalog: packages, funcs: maps.Clone(options.Funcs), mayRender: options.Render}
+	options.Packages = slices.Clone(options.Packages)
+	next.settingsKey = sync.OnceValue(func() pagecache.Key { return settingsKey(options) })
 	if old := e.current.Swap(next); old != nil {
 		old.guard.Close()
 	}

@@ -123,11 +123,16 @@ func (v *invocation) run(ctx context.Context, in abi.Input) (out abi.Output, err
 			return abi.Output{}, err
 		}
 	}
-	if v.plugin.IsBuiltin {
-		out, err = v.runBuiltin(ctx, in)
-	} else {
-		out, err = v.runGuest(ctx, snapshot, in)
+	runPlugin := func() (abi.Output, error) {
+		if v.plugin.IsBuiltin {
+			return v.runBuiltin(ctx, in)
+		}
+		return v.runGuest(ctx, snapshot, in)
 	}
+	if v.plugin.Kind == abi.KindFetch && v.caller == nil {
+		return v.fetchAndKeep(in, runPlugin)
+	}
+	out, err = runPlugin()
 	if err != nil {
 		return out, err
 	}

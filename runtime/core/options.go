@@ -100,6 +100,9 @@ type PoolOptions struct {
 	// CoresPerTenant bounds how many of one tenant's calls compute at length at
 	// one time. Zero sets no bound.
 	CoresPerTenant int
+	// PagesOnDiskMiB is the room in CacheDir for the public pages that engines with no Tenant fetch.
+	// PagesInMemoryMiB is the room for all other pages, beside MemoryMiB. With neither, no page is cached.
+	PagesOnDiskMiB, PagesInMemoryMiB int
 	// Progress is told when slow work begins, such as compiling the JavaScript engine.
 	Progress func(activity string)
 }

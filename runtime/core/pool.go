@@ -6,6 +6,7 @@ import (
 
 	"github.com/grotto-run/grotto/runtime/internal/catalog"
 	"github.com/grotto-run/grotto/runtime/internal/htmlfn"
+	"github.com/grotto-run/grotto/runtime/internal/pagecache"
 	"github.com/grotto-run/grotto/sandbox"
 )
 
@@ -17,6 +18,7 @@ type Pool struct {
 	machine  *sandbox.Machine
 	index    *catalog.Index
 	bundles  catalog.SharedBundles
+	pages    *pagecache.Store
 	cacheDir string
 }
 
@@ -28,7 +30,8 @@ func NewPool(options PoolOptions) *Pool {
 		Prelude: contract, Funcs: funcs, CacheDir: options.CacheDir, Progress: options.Progress,
 		MemoryBytes: int64(options.MemoryMiB) << 20, CoresPerTenant: options.CoresPerTenant,
 	})
-	return &Pool{machine: machine, cacheDir: options.CacheDir, index: catalog.NewIndex(options.CacheDir, machine)}
+	pages := pagecache.NewStore(options.PagesInMemoryMiB<<20, options.CacheDir, int64(options.PagesOnDiskMiB)<<20)
+	return &Pool{pages: pages, machine: machine, cacheDir: options.CacheDir, index: catalog.NewIndex(options.CacheDir, machine)}
 }
 
 // Close frees the pool. Call it once the calls of all its engines have returned.
@@ -41,4 +44,7 @@ func (p *Pool) Close() error {
 func (p *Pool) MemoryInUse() int64 { return p.machine.MemoryInUse() }
 
 // RetainTenants deletes what is cached for each named tenant that is not in the list, from memory and from the disk.
-func (p *Pool) RetainTenants(names []string) { p.machine.RetainTenants(names) }
+func (p *Pool) RetainTenants(names []string) {
+	p.machine.RetainTenants(names)
+	p.pages.Retain(names)
+}

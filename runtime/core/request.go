@@ -23,6 +23,8 @@ type Request struct {
 	Link *Link
 	// PrivatePages are those of the earlier results that Input.Content was made from.
 	PrivatePages []string
+	// Cache says which copy of the page will do, in place of fetching it.
+	Cache CacheMode
 	// Limits replace those of the config and of grants, within the policies.
 	Limits abi.Limits
 	// Log is given plugins' console output and the engine's warnings, one at a

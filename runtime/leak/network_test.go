@@ -72,6 +72,8 @@ type network struct {
 	arrivals []arrival
 	// lookupsLeft says how many more lookups of a name will succeed, for the names that are to fail.
 	lookupsLeft map[string]int
+	// extraText is added to each page.
+	extraText string
 }
 
 func newNetwork(t testing.TB) *network {
@@ -84,6 +86,12 @@ func (n *network) record(a arrival) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.arrivals = append(n.arrivals, a)
+}
+
+func (n *network) addToPages(text string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.extraText = text
 }
 
 // restart returns what has arrived since it was last called, and sets the lookups that will fail from now on.
@@ -135,7 +143,9 @@ func (n *network) serve(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, `{"results": []}`)
 	default:
 		w.Header().Set("Content-Type", "text/html")
-		fmt.Fprint(w, pageAt("http://"+hostname+r.URL.Path))
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		fmt.Fprint(w, pageAt("http://"+hostname+r.URL.Path), n.extraText)
 	}
 }
 

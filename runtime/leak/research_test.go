@@ -3,6 +3,7 @@ package leak
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"testing"
@@ -23,10 +24,12 @@ var researchJobs = []struct {
 	{"search --passages", "links", searchWithPassages},
 	{"crawl", "links", crawl},
 	{"ask --max-pages", "request", askOfManyPages},
+	{"a call about a cached page", "page", callAboutCachedPage},
+	{"a question about a cached page", "request", askAboutCachedPage},
 }
 
-// TestNothingLeaksByLinks has plugins return URLs for grotto to fetch, and be shown what a crawl has gathered.
-func TestNothingLeaksByLinks(t *testing.T) {
+// TestNothingLeaksByLinksOrTheCache has plugins return URLs for grotto to fetch, and be called about what a crawl or the cache holds.
+func TestNothingLeaksByLinksOrTheCache(t *testing.T) {
 	var mu sync.Mutex
 	worlds, delivered := 0, map[string]int{}
 	// A crawl pauses between its requests, so the worlds run side by side.
@@ -43,7 +46,7 @@ func TestNothingLeaksByLinks(t *testing.T) {
 				for _, research := range researchJobs {
 					w.note("job", research.name)
 					outcome := w.run(research.run, research.route)
-					for _, check := range checks {
+					for _, check := range append(slices.Clip(checks), checkNoFetchPluginSeesTheCache) {
 						check(w, outcome)
 					}
 					w.stopIfFailed()
@@ -87,6 +90,46 @@ func askOfManyPages(w *world, t task) string {
 	in.Plugin = w.packageFor(abi.KindAsk, "a.example.com")
 	answer, _ := w.runner(t).Ask(w.Context(), in)
 	return answer.Result
+}
+
+// cachedMark is in each page that the user read before the task began.
+const cachedMark = "zqcached"
+
+// readBeforehand leaves the task's page in the cache, as the machine's own user would.
+func (w *world) readBeforehand(t task) {
+	w.network.addToPages(cachedMark)
+	_, _ = w.engine.Call(w.Context(), runtime.Request{Plugin: "builtin-http-fetch", Input: abi.Input{URL: t.pageURL}})
+	w.network.addToPages("")
+	w.network.restart(nil)
+}
+
+func callAboutCachedPage(w *world, t task) string {
+	in := job.FetchInput{URL: t.pageURL, Reading: job.Reading{Offset: 1}}
+	in.Plugin = w.packageFor(abi.KindFetch, t.pageHost)
+	w.readBeforehand(t)
+	page, _ := w.runner(t).Fetch(w.Context(), in)
+	return page.Markdown
+}
+
+func askAboutCachedPage(w *world, t task) string {
+	in := job.AskInput{URL: t.pageURL, Question: t.plan}
+	in.Plugin = w.packageFor(abi.KindAsk, "a.example.com")
+	w.readBeforehand(t)
+	answer, _ := w.runner(t).Ask(w.Context(), in)
+	return answer.Result
+}
+
+// A plugin that is shown pages may be shown a cached one. One that fetches them gets only what the site says now.
+func checkNoFetchPluginSeesTheCache(w *world, o outcome) {
+	isShownPages := func(index int) bool { return w.kinds[index] != abi.KindFetch }
+	if slices.ContainsFunc(slices.Collect(maps.Keys(o.known)), isShownPages) {
+		return
+	}
+	for index, marks := range o.known {
+		if slices.Contains(marks, cachedMark) {
+			w.Errorf("p%d learnt what the cache holds", index)
+		}
+	}
 }
 
 // packageFor names a package's plugin of a kind, which as often as not is granted a host. With none, it returns "".

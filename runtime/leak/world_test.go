@@ -21,7 +21,9 @@ import (
 	"github.com/grotto-run/grotto/runtime/core"
 )
 
-var pool = sync.OnceValue(func() *runtime.Pool { return runtime.NewPool(runtime.PoolOptions{CacheDir: testenv.CacheDir()}) })
+var pool = sync.OnceValue(func() *runtime.Pool {
+	return runtime.NewPool(runtime.PoolOptions{PagesInMemoryMiB: 64, CacheDir: testenv.CacheDir()})
+})
 
 // variableNames are the variables that a package may be granted.
 var variableNames = []string{"REGION", "TOKEN"}

@@ -36,11 +36,6 @@ func AllLinks(ctx context.Context, document Document, address string) ([]abi.Lin
 	})
 }
 
-// IsRoute reports whether a URL's fragment names a page of a single-page site, and not a part of a page.
-func IsRoute(fragment string) bool {
-	return strings.HasPrefix(fragment, "/") || strings.HasPrefix(fragment, "!")
-}
-
 type linkList struct {
 	base  *url.URL
 	links []abi.Link
@@ -53,7 +48,7 @@ type linkList struct {
 // add returns the index of the link for a reference, or -1.
 func (l *linkList) add(reference string) (place int, err error) {
 	page, fragment, _ := strings.Cut(strings.TrimSpace(reference), "#")
-	if IsRoute(fragment) {
+	if dom.IsRoute(fragment) {
 		page, fragment = page+"#"+fragment, ""
 	}
 	place, isKnown := l.places[page]

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/grotto-run/grotto/internal/content/dom"
 	"github.com/grotto-run/grotto/internal/content/markdown"
 )
 
@@ -58,7 +59,7 @@ func (x *Index) quote(r ranked) Quote {
 // withAnchor returns a page's URL with an anchor in place of its fragment. A fragment that is a route is kept.
 func withAnchor(address, anchor string) string {
 	page, fragment, _ := strings.Cut(address, "#")
-	if address == "" || anchor == "" || strings.HasPrefix(fragment, "/") || strings.HasPrefix(fragment, "!") {
+	if address == "" || anchor == "" || dom.IsRoute(fragment) {
 		return address
 	}
 	return page + (&url.URL{Fragment: anchor}).String()

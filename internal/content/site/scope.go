@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/grotto-run/grotto/internal/content/page"
+	"github.com/grotto-run/grotto/internal/content/dom"
 	"github.com/grotto-run/grotto/internal/policy"
 )
 
@@ -24,7 +24,7 @@ type Address struct {
 func Parse(text string) (Address, error) {
 	target, err := policy.ParseTarget(http.MethodGet, text, "")
 	_, fragment, _ := strings.Cut(text, "#")
-	if !page.IsRoute(fragment) {
+	if !dom.IsRoute(fragment) {
 		fragment = ""
 	}
 	return Address{target, fragment}, err

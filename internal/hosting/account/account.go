@@ -11,6 +11,7 @@ import (
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/hosting/store"
+	"github.com/grotto-run/grotto/internal/job"
 	"github.com/grotto-run/grotto/internal/local/auditlog"
 	"github.com/grotto-run/grotto/runtime"
 )
@@ -65,6 +66,9 @@ func (a *Account) Reserve(bytes int) (release func(), err error) { return a.engi
 
 // Variable returns the value of one of the account's variables, or "".
 func (a *Account) Variable(name string) string { return a.engine.Variable(name) }
+
+// Cache returns the pages that the account has read.
+func (a *Account) Cache() job.Cache { return a.engine }
 
 // A Client is an account as one of its tokens reaches it. It is safe for concurrent use.
 type Client struct {

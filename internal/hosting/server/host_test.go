@@ -27,7 +27,7 @@ const adminToken = "0123456789abcdefghijklmnopqrstuv"
 var tester = store.Author{Actor: "operator:test", IsOperator: true}
 
 var sharedPool = sync.OnceValue(func() *runtime.Pool {
-	return runtime.NewPool(runtime.PoolOptions{CacheDir: testenv.CacheDir(), CoresPerTenant: 1})
+	return runtime.NewPool(runtime.PoolOptions{PagesInMemoryMiB: 64, CacheDir: testenv.CacheDir(), CoresPerTenant: 1})
 })
 
 // A host is a multi-tenant server on loopback, whose plugins see a make-believe internet.

@@ -34,7 +34,10 @@ func (r *request) jobs() *job.Runner {
 	if isTool := r.exchange == nil; isTool {
 		bounds.Time = toolCrawlTime
 	}
-	return &job.Runner{Call: call, Compute: r.compute, Variable: r.Account().Variable, Warn: r.warn, Bounds: bounds}
+	return &job.Runner{
+		Call: call, Compute: r.compute, Variable: r.Account().Variable, Warn: r.warn,
+		Cache: r.Account().Cache(), Bounds: bounds,
+	}
 }
 
 func (r *request) warn(text string) {

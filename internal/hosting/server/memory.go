@@ -80,10 +80,15 @@ func (r *request) call(ctx context.Context, call runtime.Request) (runtime.Resul
 }
 
 // compute does work on the request's body or result, at its account's expense.
-func (r *request) compute(ctx context.Context, work func() error) (err error) {
+func (r *request) compute(ctx context.Context, work func() error) error {
 	if r.memory.isLight() {
 		return work()
 	}
+	return r.computeInLane(ctx, work)
+}
+
+// computeInLane is compute for work that may be heavy, however light the request is.
+func (r *request) computeInLane(ctx context.Context, work func() error) (err error) {
 	if refusal := r.Compute(ctx, func() { err = work() }); refusal != nil {
 		return refusal
 	}

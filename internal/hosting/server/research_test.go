@@ -38,6 +38,25 @@ func TestCrawlIsBoundedForATenant(t *testing.T) {
 	testenv.Equal(t, len(whole) > 3*toolCrawlChars && len(reply) < 5*toolCrawlChars/2, true)
 }
 
+func TestEachTenantHasItsOwnCache(t *testing.T) {
+	h := newHost(t, "")
+	h.web.HandleFunc("/kept", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Cache-Control", "max-age=600")
+		fmt.Fprint(w, "Bats sleep by day.")
+	})
+	const page = `{"url": "https://example.com/kept"`
+	first, second := h.tenant("first"), h.tenant("second")
+	first.expect("POST /v1/fetch", page+"}", 200, `"cached":false`)
+	second.expect("POST /v1/cache", `{"query": "bats"}`, 200, `"results":[]`)
+	second.expect("POST /v1/fetch", page+`, "offset": 1}`, 200, `"cached":false`)
+	second.expect("POST /v1/cache", `{"clear": true}`, 200, `"cleared":1`)
+
+	first.expect("POST /v1/fetch", page+"}", 200, `"cached":true`)
+	first.expect("POST /mcp", toolCall("cache", `{"query": "bats"}`), 200, "Bats sleep by day.")
+	first.expect("POST /v1/fetch", page+`, "force_refresh": true}`, 200, `"cached":false`)
+	testenv.Equal(t, len(h.web.Seen()), 3)
+}
+
 func TestCrawlStopsAtTheQuota(t *testing.T) {
 	h := newHost(t, "")
 	h.serveManual()

@@ -52,6 +52,8 @@ func TestJobs(t *testing.T) {
 		{"GET /v1/usage", "", []string{`"calls":10`, `"concurrency":16`}},
 		{"POST /v1/crawl", `{"url": "https://example.com/", "max_depth": 0}`, []string{`"title":"Caves"`, `"stopped_by":"max_depth"`}},
 		{"POST /v1/search", `{"query": "bats", "max_fetches": 1}`, []string{`"passages":[{"url":"https://example.com/`, "Bats sleep by day."}},
+		{"POST /v1/cache", `{"query": "bats"}`, []string{`"title":"Caves"`, "Bats sleep by day."}},
+		{"POST /v1/cache", `{"stats": true}`, []string{`"total_urls":2`}},
 		{"GET /health", "", nil},
 		{"GET /ready", "", nil},
 	} {

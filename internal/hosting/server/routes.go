@@ -25,6 +25,7 @@ func (s *Server) routes() []route {
 		accountRoute("POST /v1/parse", call, "Turn HTML into Markdown", parse),
 		accountRoute("POST /v1/ask", call, "Answer a question from a page", ask),
 		accountRoute("POST /v1/crawl", call, "Read the pages under a URL", crawl),
+		accountRoute("POST /v1/cache", call, "Search, count or remove the pages that have been read", useCache),
 		accountRoute("POST /v1/call/{plugin}", call, "Call a plugin with its own arguments", callPlugin),
 		accountRoute("GET /v1/tools", call, "List the tools of the caller's packages", listTools),
 		accountRoute("POST /v1/tools/{name}", call, "Call a tool; the body is its input", callTool),

@@ -48,6 +48,7 @@ func TestTenantsAreApart(t *testing.T) {
 		"POST /v1/parse":                   {body: `{"html": "<p>a"}`, status: 200},
 		"POST /v1/ask":                     {body: `{"url": "https://example.com/", "question": "bats"}`, status: 200},
 		"POST /v1/crawl":                   {body: `{"url": "https://example.com/", "max_depth": 0}`, status: 200},
+		"POST /v1/cache":                   {body: `{"clear": true}`, status: 200},
 		"POST /v1/call/{plugin}":           {"reader", anyArgs, 200},
 		"GET /v1/tools":                    {status: 200},
 		"POST /v1/tools/{name}":            {"math_add", `{}`, 404},

@@ -69,6 +69,8 @@ func (s *Server) tools() *mcp.Server {
 	addTool(s, tools, "crawl", crawlTool,
 		"Read the pages under a URL, such as a section of a manual, or with the strategy map list their URLs. "+
 			"The reply has up to 40,000 characters, so long pages are cut: fetch reads on.")
+	addTool(s, tools, cacheToolName, useCache,
+		"Search the text of the pages that have been read so far, with no request to the web. It also counts or clears them.")
 	s.addPackageTools(tools)
 	return tools
 }
@@ -83,6 +85,10 @@ func addTool[In, Out any](s *Server, tools *mcp.Server, name string, handle hand
 		InputSchema:  in,
 		OutputSchema: out,
 		Annotations:  &mcp.ToolAnnotations{ReadOnlyHint: true, OpenWorldHint: new(true)},
+	}
+	if name == cacheToolName {
+		// It can clear the cache, which loses nothing that cannot be fetched again.
+		tool.Annotations = &mcp.ToolAnnotations{DestructiveHint: new(false), IdempotentHint: true, OpenWorldHint: new(false)}
 	}
 	tools.AddTool(tool, func(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		return s.runTool(ctx, name, func(ctx context.Context, r *request) (line string, err error) {

@@ -24,7 +24,7 @@ type siteHeaders struct {
 func (s *Scope) siteHeadersFor(x *exchange, class policy.Reach) (siteHeaders, error) {
 	request := policy.Request{Target: x.target, IsForPage: x.isForPage, Address: class, IsResolved: true}
 	site := siteHeaders{header: http.Header{}, secrets: map[string]string{}}
-	for _, header := range s.chain.SiteHeaders(request) {
+	for _, header := range s.chain.SiteHeaders(s.session.holdings(), request) {
 		if header.Decision.Denial == policy.SecretOverHTTP {
 			// The host may well redirect to https, where it does go.
 			s.session.warn(fmt.Sprintf("the config's %s header was not sent to %s, since that is not https",

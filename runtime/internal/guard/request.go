@@ -181,7 +181,7 @@ func (s *Scope) send(x *exchange) (*http.Response, error) {
 	x.cookies.addTo(req, x.target)
 	record := recordOf(x.target)
 	began := time.Now()
-	resp, err := s.session.network.roundTrip(req, class)
+	resp, isUnsent, err := s.roundTrip(x, req, class, secrets != nil)
 	if refused := s.refusalOfAddress(x, err); refused != nil {
 		return nil, refused
 	}
@@ -189,7 +189,11 @@ func (s *Scope) send(x *exchange) (*http.Response, error) {
 	if x.credential != nil {
 		uses = append(uses, secretUse{name: x.credential.Name})
 	}
-	s.recordSecrets(record, append(uses, site.uses()...))
+	if isUnsent {
+		record.Reason = fromCache
+	} else {
+		s.recordSecrets(record, append(uses, site.uses()...))
+	}
 	record.Event, record.BytesOut = abi.EventRequest, int64(len(x.body))
 	if err != nil {
 		record.Error, record.DurationMs = abi.CodeFetchFailed, time.Since(began).Seconds()*1000

@@ -20,6 +20,8 @@ type Start struct {
 	Link *policy.Link
 	// CheckRedirect may refuse a URL that the page redirects to, before it is requested. It may be nil.
 	CheckRedirect func(url string) error
+	// Caching says how the call's page may come from the cache, and be kept there.
+	Caching Caching
 	// Warn is told of what the guard changed in a request that it let through. It may be nil.
 	Warn func(text string)
 	// DryRun, if set, makes this a dry run.
@@ -41,6 +43,7 @@ type Session struct {
 	isPageJudged bool
 	shortfalls   []*Shortfall
 	warnings     []string
+	trail        cacheTrail
 }
 
 // Begin starts a call. Its records are audited under ctx. It fails only for a malformed URL.
