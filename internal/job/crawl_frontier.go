@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/grotto-run/grotto/internal/content/rank"
 	"github.com/grotto-run/grotto/internal/content/site"
@@ -222,13 +223,27 @@ func (f *frontier) rank(question string, room int) {
 			}
 		}
 	}
-	for i, score := range rank.Scores(question, documents, "") {
+	for i, score := range rank.Scores(question+" "+splitCamelCase(question), documents, "") {
 		ranked[i].score = score
 		if ranked[i].isPreferred {
 			ranked[i].score = math.MaxFloat64
 		}
 	}
 	f.isUnsorted = true
+}
+
+// splitCamelCase spells ThreadPool as Thread Pool, since an index says what a page is about in plain words.
+func splitCamelCase(text string) string {
+	var split strings.Builder
+	previous := ' '
+	for _, char := range text[:min(len(text), rank.MaxQueryBytes)] {
+		if unicode.IsLower(previous) && unicode.IsUpper(char) {
+			split.WriteByte(' ')
+		}
+		split.WriteRune(char)
+		previous = char
+	}
+	return split.String()
 }
 
 func (f *frontier) countKnown() int { return len(f.found) }
