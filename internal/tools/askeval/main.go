@@ -19,7 +19,7 @@ import (
 
 func main() {
 	only := flag.String("only", "", "score only `questions` or terms")
-	seed := flag.Uint64("seed", 1, "chooses the manuals' pages and terms")
+	seed := flag.Uint64("seed", 7, "chooses the manuals' pages and terms")
 	showMisses := flag.Bool("misses", false, "list the terms that do not get their own definition first")
 	flag.Parse()
 
