@@ -19,7 +19,7 @@ compat: .ci/npm/node_modules ## npm libraries in the sandbox, against Node
 BENCH = .
 # It needs Linux, wrk, GNU time and micromamba.
 bench: build .ci/npm/node_modules .ci/peers/node_modules .ci/peers/quickjs ## grotto beside Node, Deno, workerd and QuickJS
-	go test -p 1 -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 1h ./internal/tools/bench ./sandbox/internal/qjs
+	go test -p 1 -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 1h ./internal/tools/bench ./internal/tools/faults ./sandbox/internal/qjs
 
 bench-goja: .ci/npm/node_modules ## a Go program's call of an export beside goja, and the binaries' sizes
 	cd internal/tools/bench/goja && go test -run '^$$' -bench . -benchtime 1x
