@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -60,10 +61,16 @@ func TestListeningHoldsNoPlace(t *testing.T) {
 	const listen = `{"jsonrpc": "2.0", "id": 1, "method": "subscriptions/listen", "params": {
 		"notifications": {"toolsListChanged": true},
 		"_meta": {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}}}`
-	for range 20 {
-		got := c.do("POST /mcp", listen, "Mcp-Protocol-Version", "2026-07-28", "Mcp-Method", "subscriptions/listen")
-		testenv.Equal(t, got.status, 200)
-		testenv.Holds(t, got.body, `"result"`)
+	for range maxAccountStreams {
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, c.url+"/mcp", strings.NewReader(listen))
+		testenv.OK(t, err)
+		request.Header.Set("Content-Type", "application/json")
+		request.Header.Set("Accept", "application/json, text/event-stream")
+		stream, err := bearer(c.token).RoundTrip(request)
+		testenv.OK(t, err)
+		defer stream.Body.Close()
+		testenv.Equal(t, stream.StatusCode, 200)
 	}
 	testenv.Equal(t, c.server.places.inUse(), 0)
+	c.expect("POST /mcp", listen, 429, "listening for changes already")
 }
