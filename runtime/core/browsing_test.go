@@ -201,7 +201,7 @@ func TestSiteHeadersAreSecrets(t *testing.T) {
 	testenv.Holds(t, text, "de Bearer grottosecret")
 	testenv.Holds(t, w.audit(), `"secret":"KEY"`)
 
-	_, err = w.fetchPage("https://api.github.com/")
+	_, err = w.fetchPage("https://www.example.com/")
 	testenv.Fails(t, err, abi.CodeInvalidInput, "UNSET is not set")
 
 	w.Policies = []abi.Policy{{Allow: &abi.Allow{Net: []string{"api.example.com"}, Secrets: []string{}}}}
