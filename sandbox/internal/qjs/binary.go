@@ -14,7 +14,7 @@ var original []byte
 
 // Build is the SHA-256 of the rewritten binary. It keys what is cached, and
 // changes with the original, whose numbers below hold for that one build only.
-const Build = "ab9e7374577f0702a0dc59b80ab92d2b21009bbc7dda3547ead582e5dd22e7d6"
+const Build = "636b0e8a9ea51270247e6ace0a0716977f95797148bf4c22e88f42be22d91746"
 
 // Layout is raised when older snapshots must not be used with the same binary.
 const Layout = "1"

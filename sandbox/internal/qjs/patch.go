@@ -68,6 +68,11 @@ func placeFunctions(engine, patch *wasm.Module, indices []uint32) error {
 	}
 	for i := len(patch.Imports); i < len(indices); i++ {
 		name := names[uint32(i)]
+		if name == "settle" {
+			isSettle := func(export wasm.Export) bool { return export.Name == exportSettle.name() }
+			indices[i] = engine.Exports[slices.IndexFunc(engine.Exports, isSettle)].Index
+			continue
+		}
 		numbers, err := functionNumbers(strings.Replace(name, " in ", " ", 1))
 		if err != nil {
 			return err

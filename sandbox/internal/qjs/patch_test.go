@@ -38,6 +38,10 @@ func TestMendedFaults(t *testing.T) {
 		{`/[\W]/iu.test("s")`, "false"},
 		{`/(?:(a)|b){2,}?/.exec("ab")[1]`, "undefined"},
 		{`new Date("2010-08-23 14:37:36.123456-05:30").toISOString()`, "2010-08-23T20:07:36.123Z"},
+		{`new Date("2024-01-05t10:00:00.123456789012z").toISOString()`, "2024-01-05T10:00:00.123Z"},
+		{`new Date("1/5/2024, 10:00:00\u202fPM").toISOString()`, "2024-01-05T22:00:00.000Z"},
+		{`[-5n < -0.5, -5n < -100.5, -(2n ** 70n) < -1e10, -1.5 < -1n]`, "true,false,true,true"},
+		{`[32, 40, 64].map((bits) => BigInt.asUintN(bits, -1n))`, "4294967295,1099511627775,18446744073709551615"},
 		{`new Date("2010-08-23 14:37:36-05").toISOString()`, "2010-08-23T19:37:36.000Z"},
 	} {
 		if got := g.evaluate(t, row[0]); got != row[1] {

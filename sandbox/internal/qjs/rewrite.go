@@ -41,6 +41,8 @@ const (
 	exportParseJSON
 	exportNewBuffer
 	exportRunJobs
+	// exportSettle does nothing until the patch replaces it.
+	exportSettle
 	exportProbe
 	exportCount
 )
@@ -109,6 +111,7 @@ func replaceExports(module *wasm.Module) {
 		exportParseJSON:    funcParseJSON,
 		exportNewBuffer:    funcNewArrayBufferCopy,
 		exportRunJobs:      runJobs,
+		exportSettle:       module.Append(wasm.Type{}, op(wasm.End)),
 		exportProbe:        module.Append(wasm.Type{}, op(wasm.End)),
 	} {
 		module.Exports = append(module.Exports, wasm.Export{Name: export(e).name(), Index: index})

@@ -79,6 +79,7 @@ func (in *Instance) Capture(
 	note []byte, base *memory.Image, maxBytes int, work meter.Meter,
 ) (image *memory.Image, err error) {
 	defer catchHalt(&err)
+	in.call(exportSettle)
 	if len(in.bytes)+headroomBytes+memory.PageBytes <= maxBytes {
 		in.call(exportFree, uint64(in.malloc(headroomBytes)))
 	}

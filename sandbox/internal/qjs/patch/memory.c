@@ -103,13 +103,23 @@ REPLACES(217) void *engine_resize(void *opaque, void *block, u32 bytes) {
 // js__malloc_usable_size. The original always says zero, so that the collector does not see the size of garbage.
 REPLACES(611) u32 engine_usable_bytes(void *block) { return block ? usable_bytes(block) : 0; }
 
-ORIGINAL(103) void original_host_free(void *block);
+// This is the start of malloc's state. Each map has a bit for each size of which it has a free block.
+typedef struct {
+  u32 small_map, tree_map;
+  // It cuts small blocks from one that it has chosen.
+  u32 chosen_bytes;
+} Heap;
 
-// free, as the host calls it. It frees a large block before a snapshot, which should not hold scattered small ones:
-// a call would write to a page for each.
-REPLACES(103) void host_free(void *block) {
-  if (usable_bytes(block) >= MAX_WAITING_BYTES) return_waiting_blocks();
-  original_host_free(block);
+void fill_holes(void) {
+  enum { HEAP_ADDRESS = 97156, HOLE_BYTES = 4096, TREES_OF_HOLES = 0xff, MAX_FILLED_BYTES = 512 << 10 };
+  const volatile Heap *heap = (const Heap *)HEAP_ADDRESS;
+  return_waiting_blocks();
+  void *spared = heap->chosen_bytes >= HOLE_BYTES ? heap_allocate(heap->chosen_bytes - 4) : NULL;
+  for (u32 filled = 0; filled < MAX_FILLED_BYTES; filled += GRAIN_BYTES) {
+    if (!heap->small_map && !(heap->tree_map & TREES_OF_HOLES) && !heap->chosen_bytes) break;
+    heap_allocate(GRAIN_BYTES - 4);
+  }
+  heap_free(spared);
 }
 
 INLINE void *count_block(void *block) {

@@ -97,6 +97,8 @@ void *allocate(u32 bytes);
 // resize and deallocate accept null.
 void *resize(void *block, u32 bytes);
 void deallocate(void *block);
+// fill_holes gives up the small free blocks for good, so that new ones lie together.
+void fill_holes(void);
 
 // usable_bytes returns the true size of a block, from the word that malloc keeps before it.
 INLINE u32 usable_bytes(const void *block) { return (((const u32 *)block)[-1] & ~7) - 4; }

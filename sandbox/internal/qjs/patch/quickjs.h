@@ -238,8 +238,9 @@ typedef struct {
   u8 unused_0[24];
   u32 allocated_bytes;
   u8 unused_28[12];
-  u32 atom_table_size;
-  u8 unused_44[12];
+  // The table of atoms doubles when there are two for each of its entries.
+  u32 atom_table_size, atom_count;
+  u8 unused_48[8];
   Atom *atom_table;
   String **atoms;
   u8 unused_64[12];

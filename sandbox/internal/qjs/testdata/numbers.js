@@ -8,6 +8,8 @@ const parts = ["0", "1", "9", "12345678901234567890", ".", ".", "e", "E-", "e+3"
 const numeral = () => some(5, () => pick(parts)).join("");
 const big = () => BigInt(Math.trunc(below(2 ** 32) - 2 ** 31)) ** BigInt(below(5));
 
+const width = () => pick([below(140), 31, 32, 64]);
+
 const uses = {
   text: (x) => [String(x), Number(String(x)), Number.isSafeInteger(x) && x.toString(2 + below(35))],
   toFixed: (x) => x.toFixed(pick([0, 1, 2, 5, 20, 100, 101])),
@@ -24,17 +26,21 @@ const readers = [Number, Number.parseFloat, (text) => Number.parseInt(text.slice
 const bigUses = [
   (x, y) => [x + y, x - y, x * y, x & y, x | y, x ^ y, -x, ~x, x < y, Number(x), new Set([x, y, x + y - y]).size],
   (x, y) => [x / y, x % y],
-  (x) => [x << 33n, x >> 33n, x.toString(2 + below(35)), BigInt.asIntN(below(70), x), BigInt.asUintN(below(70), x)],
+  (x) => [x << 33n, x >> 33n, x.toString(2 + below(35)), BigInt.asIntN(width(), x)],
+  // The original errs in these two, for negative numbers.
+  (x, y, peer) => peer === "node" && [Number(x), Number(y), number(), -0.5].map((z) => [x < z, x <= z, z < x]),
+  (x, _, peer) => peer === "node" && [BigInt.asUintN(width(), x), BigInt.asUintN(width(), -x)],
+  (x, y) => [BigInt64Array.of(x)[0], BigUint64Array.of(y)[0], x > 0.5, `${x}`, BigInt(`${y}`)],
 ];
 
-globalThis.generate = () => {
+globalThis.generate = (peer) => {
   if (oneIn(5)) {
     const [text, reader] = [numeral(), below(readers.length)];
     return `${show([text, reader])} ${attempt(() => readers[reader](text))}`;
   }
-  if (oneIn(8)) {
+  if (oneIn(4)) {
     const [x, y, use] = [big(), big(), below(bigUses.length)];
-    return `${show([x, y, use])} ${attempt(() => bigUses[use](x, y))}`;
+    return `${show([x, y, use])} ${attempt(() => bigUses[use](x, y, peer))}`;
   }
   const [x, y, name] = [number(), number(), pick(Object.keys(uses))];
   return `${show([x, y, name])} ${attempt(() => uses[name](x, y))}`;
