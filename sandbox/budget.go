@@ -65,7 +65,9 @@ func (b *Budget) memoryError() error {
 
 // TimedOut returns the error for a call that has had all its time.
 func TimedOut(limit time.Duration) *abi.Error {
-	return abi.Errorf(abi.CodeTimeout, "it took more than its %v", limit).WithRemedies(raise("timeoutMs"))
+	// Each call makes one before it starts, so this does without fmt.
+	late := &abi.Error{Code: abi.CodeTimeout, Message: "it took more than its " + limit.String()}
+	return late.WithRemedies(raise("timeoutMs"))
 }
 
 // raise returns the remedy of raising one of [abi.Limits].

@@ -21,8 +21,18 @@ func (m *Machine) maxIdleGuestBytes() int64 { return cmp.Or(m.options.MemoryByte
 // A guest is an instance of a snapshot.
 type guest struct {
 	*qjs.Instance
-	snapshot *Snapshot
-	idle     idleEntry
+	// waitsIn is the list that holds it while it is idle.
+	waitsIn *[]*guest
+	idle    idleEntry
+}
+
+// idleGuests returns the list of those that can serve the snapshot. The sparse snapshots of one tenant share
+// their guests, which between calls hold nothing of any program. Tenants never do. The caller holds the lock.
+func (s *Snapshot) idleGuests() *[]*guest {
+	if s.image.IsSparse() {
+		return &s.tenant.guests
+	}
+	return &s.guests
 }
 
 // Call calls __main with args, in a guest that starts from the snapshot, and
@@ -35,6 +45,7 @@ func (s *Snapshot) Call(ctx context.Context, run Run, args ...any) (string, erro
 	if err != nil {
 		return "", err
 	}
+	s.image.Overlay(g.Memory())
 	result, err := r.drive(g.Instance, func() error { return g.Enter(append([]any{eventStart}, args...)...) })
 	r.endWork()
 	// Many packages are called once, and then not for a long time.
@@ -51,20 +62,22 @@ func (s *Snapshot) Call(ctx context.Context, run Run, args ...any) (string, erro
 func (s *Snapshot) takeGuest() (g *guest, isFirstCall bool, err error) {
 	m := s.machine
 	m.mu.Lock()
-	if len(s.guests) > 0 {
-		defer m.unlock()
-		g = s.guests[len(s.guests)-1]
-		m.removeGuest(g)
-		return g, false, nil
-	}
 	isFirstCall = m.noteCall(s)
+	waitsIn := s.idleGuests()
+	for _, g := range slices.Backward(*waitsIn) {
+		if len(g.Memory()) == s.image.Size {
+			defer m.unlock()
+			m.removeGuest(g)
+			return g, false, nil
+		}
+	}
 	m.unlock()
 
 	instance, err := m.restore(s.image)
 	if err != nil {
 		return nil, false, err
 	}
-	g = &guest{Instance: instance, snapshot: s}
+	g = &guest{Instance: instance, waitsIn: waitsIn}
 	g.idle = idleEntry{tenant: s.tenant, evict: func() { m.evictGuest(g) }}
 	return g, isFirstCall, nil
 }
@@ -108,7 +121,8 @@ func (s *Snapshot) keepGuest(g *guest) {
 	m := s.machine
 	m.mu.Lock()
 	defer m.unlock()
-	s.guests = append(s.guests, g)
+	m.join(s.tenant.name)
+	*g.waitsIn = append(*g.waitsIn, g)
 	g.idle.bytes = int64(g.Resident())
 	m.idleGuests.add(&g.idle)
 	m.count(s.tenant, g.idle.bytes)
@@ -119,10 +133,10 @@ func (s *Snapshot) keepGuest(g *guest) {
 
 // removeGuest undoes keepGuest. The caller holds the lock.
 func (m *Machine) removeGuest(g *guest) {
-	s := g.snapshot
-	s.guests = slices.DeleteFunc(s.guests, func(other *guest) bool { return other == g })
+	*g.waitsIn = slices.DeleteFunc(*g.waitsIn, func(other *guest) bool { return other == g })
 	m.idleGuests.remove(&g.idle)
-	m.count(s.tenant, -g.idle.bytes)
+	m.count(g.idle.tenant, -g.idle.bytes)
+	m.leave(g.idle.tenant)
 }
 
 func (m *Machine) evictGuest(g *guest) {

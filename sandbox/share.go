@@ -27,10 +27,12 @@ type tenant struct {
 	// inUse counts its runs, reservations, snapshots and idle guests.
 	inUse atomic.Int64
 
-	// The machine's lock guards the rest. users counts its runs, reservations and snapshots.
+	// The machine's lock guards the rest. users counts its runs, reservations, snapshots and idle guests.
 	users    int
 	runs     []*run
 	reserved int64
+	// guests holds the idle ones that can serve any of its sparse snapshots.
+	guests []*guest
 }
 
 // join returns a tenant, which is remembered until each join has had its leave. The caller holds the lock.

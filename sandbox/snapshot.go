@@ -10,7 +10,7 @@ import (
 
 const (
 	// maxIdleSnapshots bounds those that stay in memory between calls, each of which has a mapping.
-	maxIdleSnapshots = 8192
+	maxIdleSnapshots = 16384
 	// maxCalled bounds the keys that are remembered as called.
 	maxCalled = 4 * maxIdleSnapshots
 )

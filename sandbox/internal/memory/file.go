@@ -16,16 +16,16 @@ import (
 // An image's file is a header, the CRC-32 of that header, and the image's block.
 
 // formatVersion changes with that layout.
-const formatVersion = 2
+const formatVersion = 3
 
 // ErrDamaged means that a file does not hold the image that was asked for.
 var ErrDamaged = errors.New("the snapshot is damaged or stale")
 
 type header struct {
 	// Identity keeps a sound file from being taken for another image, or laid over another base.
-	Identity                               [sha256.Size]byte
-	Size, NoteBytes, Checksum, ExtentCount uint32
-	Extents                                [maxExtents]struct{ Address, Length uint32 }
+	Identity                                         [sha256.Size]byte
+	Size, RunBytes, NoteBytes, Checksum, ExtentCount uint32
+	Extents                                          [maxExtents]struct{ Address, Length uint32 }
 }
 
 func headerBytes() int { return binary.Size(header{}) + crc32.Size }
@@ -46,6 +46,7 @@ func (i *Image) Write(file io.Writer, name string, work meter.Meter) error {
 	head := header{
 		Identity:    identity(name, i.base),
 		Size:        uint32(i.Size),
+		RunBytes:    uint32(len(i.runs)),
 		NoteBytes:   uint32(len(i.Note)),
 		Checksum:    i.checksum,
 		ExtentCount: uint32(len(i.extents)),
@@ -82,7 +83,7 @@ func Read(file io.Reader, name string, base *Image, work meter.Meter) (*Image, e
 	for _, e := range head.Extents[:head.ExtentCount] {
 		extents = append(extents, extent{address: int(e.Address), length: int(e.Length)})
 	}
-	image, err := newImage(int(head.Size), extents, int(head.NoteBytes), base, work)
+	image, err := newImage(int(head.Size), extents, int(head.RunBytes), int(head.NoteBytes), base, work)
 	if err != nil {
 		return nil, err
 	}

@@ -38,7 +38,9 @@ type Image struct {
 
 	base    *Image
 	extents []extent
-	// block holds the extents end to end, and then the note. checksum is the CRC-32 of that.
+	// runs is what a sparse image has in place of extents.
+	runs []byte
+	// block holds the extents end to end, or the runs, and then the note. checksum is the CRC-32 of that.
 	block    *block
 	checksum uint32
 	// users counts its maker, the images that it is the base of, and the memories made from it.
@@ -56,7 +58,14 @@ func Capture(memory, note []byte, base *Image, work meter.Meter) (*Image, error)
 	if err != nil {
 		return nil, err
 	}
-	image, err := newImage(len(memory), extents, len(note), base, work)
+	var runs []byte
+	if base != nil {
+		runs = changedRuns(memory, base, extents)
+	}
+	if runs != nil {
+		extents = nil
+	}
+	image, err := newImage(len(memory), extents, len(runs), len(note), base, work)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +73,7 @@ func Capture(memory, note []byte, base *Image, work meter.Meter) (*Image, error)
 	for _, e := range extents {
 		parts = append(parts, memory[e.address:e.end()])
 	}
-	for _, part := range append(parts, note) {
+	for _, part := range append(parts, runs, note) {
 		for chunk := range slices.Chunk(part, chunkBytes) {
 			if err := image.append(chunk, work); err != nil {
 				image.Close()
@@ -76,20 +85,21 @@ func Capture(memory, note []byte, base *Image, work meter.Meter) (*Image, error)
 }
 
 // newImage returns an image whose content has yet to be appended.
-func newImage(size int, extents []extent, noteBytes int, base *Image, work meter.Meter) (*Image, error) {
+func newImage(size int, extents []extent, runBytes, noteBytes int, base *Image, work meter.Meter) (*Image, error) {
 	extentBytes := 0
 	for i := range extents {
 		extents[i].offset = extentBytes
 		extentBytes += extents[i].length
 	}
-	if err := work.Hold(extentBytes + noteBytes); err != nil {
+	if err := work.Hold(extentBytes + runBytes + noteBytes); err != nil {
 		return nil, err
 	}
-	block, err := newBlock(extentBytes + noteBytes)
+	block, err := newBlock(extentBytes + runBytes + noteBytes)
 	if err != nil {
 		return nil, err
 	}
-	image := &Image{Size: size, Note: block.bytes[extentBytes:], base: base, extents: extents, block: block}
+	image := &Image{Size: size, base: base, extents: extents, block: block}
+	image.runs, image.Note = block.bytes[extentBytes:][:runBytes], block.bytes[extentBytes+runBytes:]
 	image.users.Add(1)
 	if base != nil {
 		base.users.Add(1)

@@ -25,7 +25,8 @@ const (
 type Linear struct {
 	image    *Image
 	reserved []byte
-	length   int
+	// length is its size now, and size is what it started with.
+	length, size int
 	// entries is the buffer into which its part of the page map is read.
 	entries []byte
 	// dirty is the bytes of its own pages, as of the last reset.
@@ -41,15 +42,16 @@ func New(image *Image) (*Linear, error) {
 	}
 	// One written byte would otherwise cost a whole huge page, now and at each reset.
 	_ = unix.Madvise(reserved, unix.MADV_NOHUGEPAGE)
-	memory := &Linear{image: image, reserved: reserved}
+	memory := &Linear{reserved: reserved}
 	if image == nil {
 		return memory, nil
 	}
-	image.users.Add(1)
+	memory.image, memory.size = image.whole(), image.Size
+	memory.image.users.Add(1)
 	if memory.Grow(image.Size) == nil {
 		err = unix.ENOMEM
 	} else {
-		err = memory.mapImage(image)
+		err = memory.mapImage(memory.image)
 	}
 	if err != nil {
 		memory.Free()
@@ -113,15 +115,15 @@ var pagemap = sync.OnceValue(func() int {
 // The kernel says which pages are no longer the image's. Copying over just those
 // spares the next call a page fault for each.
 func (l *Linear) Reset(written int) bool {
-	if l.image == nil || l.length != l.image.Size {
+	if l.image == nil || l.length != l.size {
 		return false
 	}
 	memory, pageBytes := l.reserved[:l.length], os.Getpagesize()
 	if l.entries == nil {
 		l.entries = make([]byte, len(memory)/pageBytes*8)
 	}
-	isDirty := func(address int) bool {
-		entry := binary.NativeEndian.Uint64(l.entries[address/pageBytes*8:])
+	isDirty := func(page int) bool {
+		entry := binary.NativeEndian.Uint64(l.entries[page*8:])
 		return entry&pageSwapped != 0 || entry&(pagePresent|pageOfFile) == pagePresent
 	}
 	giveBack := func() bool {
@@ -131,19 +133,19 @@ func (l *Linear) Reset(written int) bool {
 	first := uintptr(unsafe.Pointer(&memory[0])) / uintptr(pageBytes)
 	read, _ := unix.Pread(pagemap(), l.entries, int64(first*8))
 	// Some kernels and emulators hide the map, or fill it with zeros.
-	if read != len(l.entries) || !isDirty(written) {
+	if read != len(l.entries) || !isDirty(written/pageBytes) {
 		return giveBack()
 	}
 	l.dirty = 0
-	for address := 0; address < len(memory); address += pageBytes {
-		if !isDirty(address) {
+	for page := range len(memory) / pageBytes {
+		if !isDirty(page) {
 			continue
 		}
 		l.dirty += pageBytes
 		if l.dirty > maxDirtyBytes {
 			return giveBack()
 		}
-		l.image.restorePage(memory, address)
+		l.image.restorePage(memory, page*pageBytes)
 	}
 	return true
 }

@@ -11,12 +11,15 @@ import (
 type Linear struct {
 	image *Image
 	bytes []byte
+	// size is what it started with.
+	size int
 }
 
 // New returns a copy of an image, or an empty memory for nil.
 func New(image *Image) (*Linear, error) {
-	memory := &Linear{image: image}
+	memory := new(Linear)
 	if image != nil {
+		memory.image, memory.size = image.whole(), image.Size
 		memory.Grow(image.Size)
 		memory.Reset(0)
 	}
@@ -42,7 +45,7 @@ func (l *Linear) Resident() int { return len(l.bytes) }
 
 // Reset makes the memory equal to its image again, or reports that it cannot.
 func (l *Linear) Reset(_ int) bool {
-	if l.image == nil || len(l.bytes) != l.image.Size {
+	if l.image == nil || len(l.bytes) != l.size {
 		return false
 	}
 	for address := 0; address < len(l.bytes); address += os.Getpagesize() {
