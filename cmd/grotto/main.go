@@ -6,6 +6,8 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"syscall"
 
@@ -26,7 +28,18 @@ var errInterrupted = errors.New("interrupted")
 // statusInterrupted is what shells report for a program that Ctrl-C has ended.
 const statusInterrupted = 130
 
-func main() { os.Exit(run(&app{console: term.Standard()}, os.Args[1:])) }
+func main() {
+	putOffFirstCollection()
+	os.Exit(run(&app{console: term.Standard()}, os.Args[1:]))
+}
+
+// putOffFirstCollection lets the heap reach 16 MiB, and not 4, before it is first collected. Most commands end sooner.
+func putOffFirstCollection() {
+	if os.Getenv("GOGC") == "" {
+		usual := debug.SetGCPercent(400)
+		runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+	}
+}
 
 func run(a *app, args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
