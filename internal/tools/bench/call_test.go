@@ -3,9 +3,13 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
+	"math/rand/v2"
+	"os"
 	goruntime "runtime"
 	"slices"
+	"strconv"
 	"sync"
 	"testing"
 	"time"
@@ -39,8 +43,42 @@ func BenchmarkCall(tb *testing.B) {
 	b.install("heavy", `globalThis.kept = Array.from({ length: 100_000 }, (_, i) => ({ i, text: "item " + i }));`+oneLine("heavy"))
 	engine := b.engine()
 	ms := inTurn(5001, b.calls(engine, "p"), b.calls(engine, "heavy"))
-	compare("a call from a fresh state", ms[0], b.numberIn(b.run("node", "worker.mjs", small+"/main.js"), `([\d.]+) ms`), "ms", "a Node worker thread", "<= 0.00333")
+	compare("a call from a fresh state", ms[0], b.numberIn(b.run("node", "worker.mjs", small+"/main.js"), `([\d.]+) ms`), "ms", "a Node worker thread", "<= 0.001")
 	compare("the same, from a snapshot of over 12 MiB", ms[1], ms[0], "ms", "a small one", "<= 3")
+}
+
+// BenchmarkActive calls packages at random, so that all are active. GROTTO_BENCH_PACKAGES sets how many.
+func BenchmarkActive(tb *testing.B) {
+	const calls = 5000
+	most, err := strconv.Atoi(cmp.Or(os.Getenv("GROTTO_BENCH_PACKAGES"), "2000"))
+	testenv.OK(tb, err)
+	b, random := newBench(tb), rand.New(rand.NewPCG(1, 1))
+	callAtRandom := func(count int) func() {
+		home := newBench(tb)
+		for i := range count {
+			home.install(fmt.Sprint("p", i), oneLine(fmt.Sprint("p", i)))
+		}
+		engine := home.engine()
+		// A package is kept in memory from its second call on.
+		for i := range 2 * count {
+			home.calls(engine, fmt.Sprint("p", i%count))()
+		}
+		return func() {
+			for range calls {
+				home.calls(engine, fmt.Sprint("p", random.IntN(count)))()
+			}
+		}
+	}
+	var ms [3][]float64
+	works := []func(){callAtRandom(most), callAtRandom(most / 10), callAtRandom(1)}
+	for range 5 {
+		for i, work := range works {
+			ms[i] = append(ms[i], b.cpuMs(os.Getpid(), work)/calls)
+		}
+	}
+	what := fmt.Sprintf("CPU time for a call, among %d active packages", most)
+	compare(what, median(ms[0]), median(ms[1]), "ms", fmt.Sprint("among ", most/10), "<= 1.5")
+	compare("the same", median(ms[0]), median(ms[2]), "ms", "with one", "<= 2")
 }
 
 // BenchmarkStop times how late a spinning guest stops, and what goes on meanwhile.

@@ -54,16 +54,21 @@ type worker struct {
 	serve func(times int) string
 }
 
-// cpuMs returns the CPU time that all threads of the worker's process take to do the workload some times.
+// cpuMs returns the CPU time that the worker takes to do the workload some times.
 func (w worker) cpuMs(b *bench, times int) float64 {
+	return b.cpuMs(w.pid, func() { testenv.Equal(b, w.serve(times), "done") })
+}
+
+// cpuMs returns the CPU time that all threads of a process take during some work.
+func (b *bench) cpuMs(pid int, work func()) float64 {
 	clock := func() time.Duration {
 		// This is the id that clock_getcpuclockid gives.
 		var now unix.Timespec
-		testenv.OK(b, unix.ClockGettime(int32(^w.pid<<3|2), &now))
+		testenv.OK(b, unix.ClockGettime(int32(^pid<<3|2), &now))
 		return time.Duration(now.Nano())
 	}
 	began := clock()
-	testenv.Equal(b, w.serve(times), "done")
+	work()
 	return (clock() - began).Seconds() * 1000
 }
 

@@ -92,22 +92,37 @@ func (s server) proc(file string) string {
 
 func (s server) residentKiB() float64 { return s.numberIn(s.proc("status"), `VmRSS:\s+(\d+)`) }
 
+// load runs wrk, and returns the requests served in a second and the server's CPU time for each, in microseconds.
+func (s server) load(wrk *exec.Cmd) (rate, cpu float64) {
+	var report []byte
+	ms := s.cpuMs(s.process.Process.Pid, func() {
+		var err error
+		report, err = wrk.Output()
+		testenv.OK(s, err)
+	})
+	testenv.Lacks(s, string(report), "Non-2xx", "Socket errors")
+	return s.numberIn(string(report), `Requests/sec:\s+([\d.]+)`), ms * 1000 / s.numberIn(string(report), `(\d+) requests in`)
+}
+
 func BenchmarkServe(tb *testing.B) {
 	b := newBench(tb)
 	b.install("p0", oneLine("p0"))
 	servers := []server{b.workerd(1), b.serve(), b.serve("--multi-tenant").tenant("t", unlimited, "p0", oneLine("p0"))}
-	rates := make([][]float64, len(servers))
+	var rates, cpu [3][]float64
+	var healthCPU []float64
 	for range 5 {
 		for i, s := range servers {
 			testenv.Equal(b, s.call("p0"), 200)
-			report, err := s.wrk("p0", 16, 3).Output()
-			testenv.OK(b, err)
-			testenv.Lacks(b, string(report), "Non-2xx", "Socket errors")
-			rates[i] = append(rates[i], b.numberIn(string(report), `Requests/sec:\s+([\d.]+)`))
+			rate, each := s.load(s.wrk("p0", 16, 3))
+			rates[i], cpu[i] = append(rates[i], rate), append(cpu[i], each)
 		}
+		_, each := servers[1].load(b.command("wrk", "-t1", "-c16", "-d1s", servers[1].url+"/health"))
+		healthCPU = append(healthCPU, each)
 	}
-	compare("calls served, with the audit log", median(rates[1]), median(rates[0]), "/s", "workerd", ">= 0.35")
-	compare("the same for a tenant, with SQLite", median(rates[2]), median(rates[0]), "/s", "workerd", ">= 0.35")
+	compare("calls served, with the audit log", median(rates[1]), median(rates[0]), "/s", "workerd", ">= 1")
+	compare("the same for a tenant, with SQLite", median(rates[2]), median(rates[0]), "/s", "workerd", ">= 0.7")
+	fmt.Printf("  CPU time for a request: workerd %.0f µs; grotto %.0f, for a tenant %.0f, and for /health %.0f\n",
+		median(cpu[0]), median(cpu[1]), median(cpu[2]), median(healthCPU))
 }
 
 func BenchmarkIdleMemory(tb *testing.B) {

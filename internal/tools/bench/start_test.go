@@ -31,7 +31,7 @@ func BenchmarkStart(tb *testing.B) {
 		fresh := &bench{tb, b.dir, append(b.env, "GROTTO_CACHE_DIR="+b.TempDir()+"/cache")}
 		fresh.finds(grotto, search...)()
 	})
-	compare("a process, through a one-line plugin", ms[0], ms[1], "ms", "Node", "<= 0.6")
+	compare("a process, through a one-line plugin", ms[0], ms[1], "ms", "Node", "<= 0.35")
 	compare("the same", ms[0], ms[2], "ms", "Deno", "<= 1")
 	compare("the same, with 200 packages", ms[3], ms[0], "ms", "with one", "<= 1.3")
 	compare("the same, through 1.5 MB of npm code", ms[4], ms[5], "ms", "Node", "<= 0.4")
