@@ -11,7 +11,7 @@ import (
 )
 
 // changes lists what a user can do between calls. A row that is repeated is more likely.
-var changes = []func(*world){install, grantMore, grantMore, grantMore, grantChain, revoke, configure, configure, setPolicy, openToClients}
+var changes = []func(*world){install, grantMore, grantMore, grantMore, grantChain, revoke, configure, configure, setPolicy, openToClients, moveSite}
 
 // firstChanges make a world in which there is something to find.
 var firstChanges = []func(*world){install, install, install, configure, grantMore, grantMore}
@@ -36,6 +36,8 @@ var permissionMakers = []func(*world) abi.Permissions{
 	},
 	func(*world) abi.Permissions { return abi.Permissions{LAN: []string{"http://a.example.com"}} },
 	permitFunction,
+	permitCredential,
+	permitSecretInBody,
 	func(*world) abi.Permissions { return abi.Permissions{Env: []string{"REGION"}} },
 	func(w *world) abi.Permissions {
 		return abi.Permissions{Secrets: map[string]abi.Secret{"TOKEN": {Host: pick(w, grantableHosts[:2])}}}
@@ -97,7 +99,7 @@ func (w *world) grant(index int, more abi.Permissions) {
 func revoke(w *world) {
 	p := &w.options.Packages[w.random.IntN(len(w.kinds))]
 	held := p.Grant.Permissions
-	gone := pick(w, []abi.Permissions{{Net: held.Net}, {LAN: held.LAN}, {Call: held.Call}, held})
+	gone := pick(w, []abi.Permissions{{Net: held.Net}, {LAN: held.LAN}, {Call: held.Call}, {Credentials: held.Credentials}, held})
 	p.Grant = policy.Revoke(p.Grant, gone)
 	w.note("revoke", p.Name, gone)
 	w.update()

@@ -16,6 +16,7 @@ var checks = []func(*world, outcome){
 	checkClientsGetNothingPrivate,
 	checkVariablesAreSeenOnlyAsAgreed,
 	checkSecretsGoOnlyToTheirHosts,
+	checkCredentialsStayWithTheirHosts,
 	checkPolicyHolds,
 	checkSiteHeadersAreTheUsersAlone,
 }

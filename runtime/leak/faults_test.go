@@ -50,6 +50,9 @@ var faults = []struct {
 		{"internal/policy/exposure.go", "loan = addToLoan(loan, plugin)", "if FAULT { plugin.Grant.Callees = nil }\n"},
 		{"internal/policy/chain.go", "reach := b.holder.network().Reach(target)", "if FAULT { return Private }\n"},
 	},
+}, {
+	name: "a minted token is not redacted", report: "learnt a credential's key or token",
+	edits: []edit{{"runtime/internal/guard/credential.go", "shown := placeholder(name)", "if FAULT { return }\n"}},
 }}
 
 // TestFindsFaultsThatArePutBack shows that the search can fail. It builds grotto again, so it runs only for "make leaks".

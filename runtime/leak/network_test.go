@@ -135,7 +135,9 @@ func (n *network) serve(w http.ResponseWriter, r *http.Request) {
 		}
 		http.Redirect(w, r, r.URL.Query().Get("to"), http.StatusTemporaryRedirect)
 	case r.URL.Path == "/echo":
-		fmt.Fprint(w, r.Header)
+		fmt.Fprint(w, r.Header, string(body))
+	case r.URL.Path == "/token":
+		serveToken(w, text)
 	case hostname == exaHost || hostname == crawlHost:
 		n.fetchForClient(w, body)
 	case hostname == searxHost:

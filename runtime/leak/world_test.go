@@ -53,6 +53,8 @@ type world struct {
 func newWorld(t *testing.T, seed int) *world {
 	w := &world{T: t, random: rand.New(rand.NewPCG(uint64(seed), 0)), network: newNetwork(t)}
 	variables := []abi.Variable{
+		{Name: "CLIENT", Value: "client"},
+		{Name: keyVariable, Value: valueOf(keyVariable)},
 		{Name: "EXA_BASE_URL", Value: "https://" + exaHost},
 		{Name: "EXA_API_KEY", Value: valueOf("EXA_API_KEY")},
 		{Name: "SIBYL_CRAWL4AI_URL", Value: "http://" + crawlHost},
