@@ -68,7 +68,8 @@ func (r *Runner) askPages(ctx context.Context, in AskInput) (Answer, error) {
 		if len(call.Pages) > 0 && joined.Len()+len(page.Markdown) > maxAskedBytes {
 			return LimitSize
 		}
-		call.Pages = append(call.Pages, abi.Page{URL: page.URL, Title: page.Title, Markdown: page.Markdown, Anchors: page.Anchors})
+		kept := abi.Page{URL: page.URL, Title: page.Title, Markdown: page.Markdown, Anchors: page.Anchors}
+		call.Pages = append(call.Pages, kept)
 		fmt.Fprintf(&joined, "Page: %s\n\n%s\n\n", page.URL, page.Markdown)
 		return nil
 	})
@@ -79,7 +80,8 @@ func (r *Runner) askPages(ctx context.Context, in AskInput) (Answer, error) {
 		r.Warn(c.describeStop(ctx))
 	}
 	if failures := c.report.failures(); len(failures) > 0 {
-		r.Warn(fmt.Sprintf("some pages could not be read (%d), such as %s: %s", len(failures), failures[0].URL, failures[0].Message))
+		first := failures[0]
+		r.Warn(fmt.Sprintf("some pages could not be read (%d), such as %s: %s", len(failures), first.URL, first.Message))
 	}
 
 	call.Content = joined.String()

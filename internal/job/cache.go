@@ -172,7 +172,8 @@ func (r *Runner) findCached(ctx context.Context, query string, isWanted func(str
 				continue
 			}
 			title := results.Line(page.Title, maxTitleRunes)
-			found = append(found, CacheResult{URL: page.URL, Title: title, FetchedAt: page.FetchedAt, bytes: len(page.Markdown)})
+			result := CacheResult{URL: page.URL, Title: title, FetchedAt: page.FetchedAt, bytes: len(page.Markdown)}
+			found = append(found, result)
 			var fields []rank.Field
 			if query != "" {
 				fields = []rank.Field{{Text: title, Weight: 5}, {Text: page.Markdown, Weight: 1}}
@@ -186,7 +187,8 @@ func (r *Runner) findCached(ctx context.Context, query string, isWanted func(str
 		found[i].RelevanceScore = score
 	}
 	slices.SortFunc(found, func(a, b CacheResult) int {
-		return cmp.Or(cmp.Compare(b.RelevanceScore, a.RelevanceScore), b.FetchedAt.Compare(a.FetchedAt), cmp.Compare(a.URL, b.URL))
+		byScore := cmp.Compare(b.RelevanceScore, a.RelevanceScore)
+		return cmp.Or(byScore, b.FetchedAt.Compare(a.FetchedAt), cmp.Compare(a.URL, b.URL))
 	})
 	isSeen := map[string]bool{}
 	found = slices.DeleteFunc(found, func(result CacheResult) bool {

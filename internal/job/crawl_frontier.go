@@ -31,6 +31,8 @@ type candidate struct {
 	// finder names the package's plugin that gave its URL, if one did.
 	finder string
 	state  candidateState
+	// isGuess says that nothing led to it, so that it is no loss if it is not there.
+	isGuess bool
 	// isPreferred puts it before all others, and score is its match to the question.
 	isPreferred bool
 	score       float64
@@ -98,7 +100,7 @@ func (f *frontier) addRead(address site.Address) {
 // prefer has a folder's own page read next, since that most often lists the others.
 func (f *frontier) prefer(folder site.Address, robots site.Robots) {
 	if robots.Allows(folder) {
-		f.add(candidate{address: folder, depth: 1})
+		f.add(candidate{address: folder, depth: 1, isGuess: true})
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -18,6 +18,8 @@ const (
 	maxPause = time.Minute
 	// maxTries bounds the requests for one page, to a site that says it is busy.
 	maxTries = 3
+	// maxBusyPages is how many pages in a row may use up their tries.
+	maxBusyPages = 3
 	// spareRequests is how many pages may fail or repeat another, beside one for each page that is wanted.
 	spareRequests = 50
 	// maxSkipped bounds the list of what was skipped.
@@ -57,7 +59,7 @@ func (c *crawler) describeStop(ctx context.Context) string {
 			c.maxDepth, reader.Option("max_depth", c.maxDepth+1)),
 		LimitURLs:     fmt.Sprintf("the URLs that it found passed the limit of %d MiB", maxKnownBytes>>20),
 		LimitFailures: fmt.Sprintf("it reached its limit of %d pages that failed or repeated another", c.maxMisses()),
-		LimitSiteBusy: fmt.Sprintf("the site is busy, or asks for a longer pause than the limit of %v; try again later", maxPause),
+		LimitSiteBusy: fmt.Sprintf("the site stays busy, or asks for a pause past the limit of %v; try later", maxPause),
 		LimitRobots:   "robots.txt cannot be read just now, so no link may be followed",
 		LimitSize:     "it reached its limit on size",
 		LimitTime:     fmt.Sprintf("it reached the server's limit of %v", c.Bounds.Time),

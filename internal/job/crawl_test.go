@@ -248,6 +248,23 @@ func TestCrawlEndsAtANamedLimit(t *testing.T) {
 	}
 }
 
+func TestCrawlLeavesASiteThatStaysBusy(t *testing.T) {
+	r := newRig(t)
+	var links []string
+	for i := range 10 {
+		links = append(links, fmt.Sprint("busy/", i))
+	}
+	r.page("/", links...)
+	r.HandleFunc("/busy/", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Retry-After", "1")
+		w.WriteHeader(http.StatusTooManyRequests)
+	})
+	out := r.crawl(CrawlInput{URL: wiki})
+	testenv.Equal(t, out.StoppedBy, LimitSiteBusy)
+	testenv.Equal(t, len(out.Skipped), maxBusyPages)
+	testenv.Equal(t, r.countRequests("/busy/0"), maxTries)
+}
+
 func TestCrawlStopsWithWhatItHas(t *testing.T) {
 	r := newRig(t)
 	r.page("/", "a", "b", "c", "d")
@@ -344,6 +361,12 @@ func TestAskFindsItsWayFromTheWrongPage(t *testing.T) {
 	testenv.OK(t, err)
 	testenv.Holds(t, answer.Result, "30 minutes", "Source: "+wiki+"/docs/kitchen#rest")
 	testenv.Equal(t, answer.PagesRead, 5)
+
+	// A folder need not have a page of its own.
+	r.page("/lone/page")
+	_, err = r.jobs().Ask(t.Context(), AskInput{URL: wiki + "/lone/page", Question: "what", MaxPages: 5})
+	testenv.OK(t, err)
+	testenv.Equal(t, r.warnings, "")
 
 	// A package is given all the pages, unless it could send private ones away.
 	r.addPackage("echo", testenv.Plugin("echo", abi.KindAsk, `return input`), abi.Permissions{})

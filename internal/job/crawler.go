@@ -6,18 +6,12 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"net/http"
-	"slices"
-	"time"
 
 	"github.com/grotto-run/grotto/abi"
-	"github.com/grotto-run/grotto/builtin"
-	"github.com/grotto-run/grotto/internal/content/dom"
 	"github.com/grotto-run/grotto/internal/content/page"
 	"github.com/grotto-run/grotto/internal/content/results"
 	"github.com/grotto-run/grotto/internal/content/site"
 	"github.com/grotto-run/grotto/internal/policy"
-	"github.com/grotto-run/grotto/runtime"
 )
 
 // maxMessageRunes bounds what is said of a skipped page.
@@ -40,21 +34,12 @@ type crawler struct {
 	// followsLinks is unset if the site's own lists are all that is read. hasListings is set once those have been.
 	followsLinks, hasListings bool
 	pageCount, missCount      int
+	// busyCount is of the pages that the site has been too busy to give, since it last gave one.
+	busyCount int
 	// contents has the hash of each page that was read.
 	contents map[[sha256.Size]byte]bool
 	// privatePages are those that the engine found to be private, one for each origin.
 	privatePages map[string]string
-}
-
-// A visit is what came of fetching a candidate.
-type visit struct {
-	candidate
-	page  *abi.Page
-	links []abi.Link
-	// finder names the fetch plugin that chose the links, if one did.
-	finder       string
-	privatePages []string
-	err          error
 }
 
 func (r *Runner) newCrawler(plan crawlPlan) *crawler {
@@ -130,8 +115,8 @@ func (c *crawler) begin(ctx context.Context) (visit, error) {
 			return visit{}, robotsErr
 		}
 		if !c.robots.Allows(start) {
-			return visit{}, abi.Errorf(abi.CodePermissionDenied, "the site's robots.txt does not allow a crawl of %.200s", start.Path).
-				WithHint("fetch reads a single page")
+			const forbidden = "the site's robots.txt does not allow a crawl of %.200s"
+			return visit{}, abi.Errorf(abi.CodePermissionDenied, forbidden, start.Path).WithHint("fetch reads a single page")
 		}
 	}
 	first := c.visit(ctx, candidate{address: start}, nil)
@@ -276,9 +261,18 @@ func (c *crawler) consider(ctx context.Context, read visit, take func(visit) err
 	if abi.AsError(read.err).Code == abi.CodeOverloaded {
 		return LimitQuota
 	}
-	c.skip(read.address.String(), read.err)
 	c.frontier.drop(read.address)
-	if c.missCount++; c.missCount == c.maxMisses() {
+	if !read.isGuess {
+		c.skip(read.address.String(), read.err)
+	}
+	c.missCount++
+	if _, isBusy := pauseAskedBy(read.err); isBusy {
+		c.busyCount++
+	}
+	switch {
+	case c.busyCount == maxBusyPages:
+		return LimitSiteBusy
+	case c.missCount == c.maxMisses():
 		return LimitFailures
 	}
 	return nil
@@ -302,6 +296,7 @@ func (c *crawler) accept(read visit, take func(visit) error) error {
 		}
 	}
 	c.pageCount++
+	c.busyCount = 0
 	c.frontier.markRead(read.address)
 	if c.Progress != nil {
 		c.Progress(fmt.Sprintf("pages read: %d, found: %d", c.pageCount, c.frontier.countKnown()))
@@ -363,105 +358,4 @@ func (c *crawler) queue(ctx context.Context, links []abi.Link, depth int, finder
 		}
 		return nil
 	})
-}
-
-// A refusedRedirect is one that the crawl itself would not follow.
-type refusedRedirect struct{ why *abi.Error }
-
-func (r *refusedRedirect) Error() string { return r.why.Message }
-func (r *refusedRedirect) Unwrap() error { return r.why }
-
-func refuseRedirect(code abi.Code, to site.Address, why string) error {
-	return &refusedRedirect{abi.Errorf(code, "it redirects to %.150s%.100s, %s", to.Origin(), to.Path, why)}
-}
-
-// linkFor tells the engine where a page was found, and holds its redirects to the rules for links.
-func (c *crawler) linkFor(found candidate) *runtime.Link {
-	own := []string{found.address.Key()}
-	check := func(url string) error {
-		to, err := site.Parse(url)
-		switch {
-		case err != nil:
-			return err
-		case !c.scope.Holds(to) || !c.wants(url):
-			return refuseRedirect(SkipOutOfScope, to, "which is outside the crawl")
-		case !c.robots.Allows(to):
-			return refuseRedirect(SkipRobots, to, "which robots.txt does not allow")
-		case slices.Contains(own, to.Key()):
-			return nil
-		case !c.frontier.claim(to):
-			return refuseRedirect(SkipDuplicate, to, "which the crawl has come to already")
-		}
-		own = append(own, to.Key())
-		return nil
-	}
-	return &runtime.Link{Plugin: found.finder, Kind: abi.KindFetch, PrivateSite: c.privateSite, CheckRedirect: check}
-}
-
-// visit fetches a page. link is nil for the user's own.
-func (c *crawler) visit(ctx context.Context, found candidate, link *runtime.Link) visit {
-	in := abi.Input{URL: found.address.String(), Read: abi.ReadOptions{AllLinks: true}, Render: c.render}
-	if c.strategy == StrategyMap {
-		in.Format = abi.FormatHTML
-	}
-	result, err := c.request(ctx, runtime.Request{Kind: abi.KindFetch, Plugin: c.choice.Plugin, Input: in, Link: link})
-	read := visit{candidate: found, page: result.Page, links: result.Links, privatePages: result.PrivatePages, err: err}
-	switch {
-	case err != nil:
-	case result.Page == nil:
-		read.finder = result.Plugin.Name
-		read.page, read.links, read.err = c.readPlain(ctx, in.URL, result)
-	case result.Links == nil && result.Page.Extractor == page.Builtin:
-		// A service that gives only Markdown has only the links in that.
-		read.links = linksOf(result.Page)
-	}
-	return read
-}
-
-// readPlain makes a page of the string that a plugin fetched, which is Markdown or HTML.
-func (c *crawler) readPlain(ctx context.Context, url string, fetched runtime.Result) (*abi.Page, []abi.Link, error) {
-	if !dom.StartsLikeHTML(fetched.Text) {
-		read := page.FromText(page.Document{Text: fetched.Text}, url)
-		return read, linksOf(read), nil
-	}
-	parse := runtime.Request{Kind: abi.KindParse, Input: abi.Input{URL: url, Content: fetched.Text}}
-	parse.PrivatePages = fetched.PrivatePages
-	content, err := c.Call(ctx, parse)
-	if err != nil {
-		return nil, nil, err
-	}
-	// No extractor is offered the whole body, so these links are the fetch plugin's own.
-	parse.Plugin, parse.Input.Read.Whole = builtin.Default(abi.KindParse), true
-	whole, err := c.Call(ctx, parse)
-	if err != nil {
-		return nil, nil, err
-	}
-	return cmp.Or(content.Page, page.FromText(page.Document{Text: content.Text}, url)), linksOf(whole.Page), nil
-}
-
-func linksOf(read *abi.Page) (links []abi.Link) {
-	for _, url := range read.Links {
-		links = append(links, abi.Link{URL: url})
-	}
-	return links
-}
-
-// request makes a call in its turn. If the site says that it is busy, the whole crawl waits, and the call is made again.
-func (c *crawler) request(ctx context.Context, request runtime.Request) (runtime.Result, error) {
-	request.Cache = c.cache
-	for try := 1; ; try++ {
-		if err := c.pace.wait(ctx); err != nil {
-			return runtime.Result{}, err
-		}
-		result, err := c.Call(ctx, request)
-		refusal, _ := errors.AsType[page.StatusError](err)
-		isTooMany := refusal.Status == http.StatusTooManyRequests
-		if !isTooMany && (refusal.Status != http.StatusServiceUnavailable || refusal.RetryAfter <= 0) {
-			return result, err
-		}
-		c.pace.pause(cmp.Or(max(refusal.RetryAfter, 0), time.Second<<try))
-		if try == maxTries {
-			return result, err
-		}
-	}
 }

@@ -120,7 +120,10 @@ func (e *Engine) Update(options Options) error {
 		Index:    e.pool.index,
 		Bundles:  &e.pool.bundles,
 	}, earlier)
-	next := &generation{config: options.Config, guard: outbound, catalog: packages, funcs: maps.Clone(options.Funcs), mayRender: options.Render}
+	next := &generation{
+		config: options.Config, guard: outbound, catalog: packages,
+		funcs: maps.Clone(options.Funcs), mayRender: options.Render,
+	}
 	options.Packages = slices.Clone(options.Packages)
 	next.settingsKey = sync.OnceValue(func() pagecache.Key { return settingsKey(options) })
 	if old := e.current.Swap(next); old != nil {

@@ -113,7 +113,8 @@ func (h cachedHop) answer() (resp *http.Response, isUnsent bool, err error) {
 	var stored storedHead
 	entry, isStored := caching.Cache.Get(pagecache.Responses, h.key)
 	isStored = isStored && !caching.Refreshes && json.Unmarshal(entry.Head, &stored, jsontext.AllowInvalidUTF8(true)) == nil
-	if isStored && (caching.TakesRecent && entry.IsRecent() || pagecache.IsFresh(stored.Header, entry.FetchedAt, h.requestedAt)) {
+	isFresh := pagecache.IsFresh(stored.Header, entry.FetchedAt, h.requestedAt)
+	if isStored && (isFresh || caching.TakesRecent && entry.IsRecent()) {
 		h.note(stored.Header, entry.FetchedAt, true)
 		return stored.response(entry.Body), true, nil
 	}
@@ -172,7 +173,8 @@ func (h cachedHop) keepWhenWhole(resp *http.Response) {
 			h.keep(head, "")
 		}
 	case resp.StatusCode == http.StatusOK:
-		resp.Body = &recordedBody{ReadCloser: resp.Body, length: resp.ContentLength, keep: func(body string) { h.keep(head, body) }}
+		keep := func(body string) { h.keep(head, body) }
+		resp.Body = &recordedBody{ReadCloser: resp.Body, length: resp.ContentLength, keep: keep}
 	}
 }
 
