@@ -17,8 +17,8 @@ import (
 
 // A platform is a server whose tenants have each installed the catalog's one package, and called it.
 type platform struct {
-	operator                    server
-	seconds, memoryMiB, diskMiB float64
+	operator                                server
+	seconds, cpuSeconds, memoryMiB, diskMiB float64
 }
 
 // BenchmarkCatalog sets 10,000 such tenants, or GROTTO_BENCH_TENANTS, beside a tenth as many and beside 10.
@@ -27,6 +27,7 @@ func BenchmarkCatalog(tb *testing.B) {
 	ten, tenth, all := newPlatform(tb, 10), newPlatform(tb, count/10), newPlatform(tb, count)
 	what, peer := fmt.Sprint(count, " tenants install and call: "), fmt.Sprint("at ", count/10)
 	compare(what+"time", all.seconds, tenth.seconds, "s", peer, "<= 12")
+	compare(what+"CPU", all.cpuSeconds, tenth.cpuSeconds, "s", peer, "<= 12")
 	compare(what+"memory", all.memoryMiB, tenth.memoryMiB, "MiB", peer, "<= 12")
 	compare(what+"disk", all.diskMiB, tenth.diskMiB, "MiB", peer, "<= 12")
 
@@ -66,6 +67,8 @@ func newPlatform(tb *testing.B, tenants int) platform {
 	}
 	signUps.Wait()
 	p.seconds = time.Since(began).Seconds()
+	// These are the 14th and 15th fields, in hundredths of a second.
+	p.cpuSeconds = (b.numberIn(s.proc("stat"), `^(?:\S+ ){13}(\d+)`) + b.numberIn(s.proc("stat"), `^(?:\S+ ){14}(\d+)`)) / 100
 	p.memoryMiB = (s.residentKiB() - memoryBefore) / 1024
 	p.diskMiB = diskMiB() - diskBefore
 	return p
