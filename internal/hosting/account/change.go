@@ -30,11 +30,15 @@ func (a *Admission) attempt(ctx context.Context, refused abi.Record, work func(*
 	if err != nil {
 		return err
 	}
-	// This pins any grant of version 1 before the change could widen it. A failure must not stop a revocation.
-	_, _ = owner.refresh(ctx)
+	if !owner.wasRefreshed.Load() {
+		// This pins any grant of version 1 before the change could widen it. A failure must not stop a revocation.
+		_, _ = owner.refresh(ctx)
+	}
 	defer owner.changed.Store(true)
 	err = work(owner)
-	if err != nil && isRefusal(abi.AsError(err).Code) {
+	if err == nil {
+		a.charge(recordCost)
+	} else if isRefusal(abi.AsError(err).Code) {
 		if refused.Event == "" {
 			refused.Event = abi.EventChange
 		}

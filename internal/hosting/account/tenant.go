@@ -26,6 +26,8 @@ type tenant struct {
 	// revision is the latest that the database has told of. changed is set by a change through this server.
 	revision atomic.Int64
 	changed  atomic.Bool
+	// wasRefreshed is set once the engine has had the tenant's contents.
+	wasRefreshed atomic.Bool
 	// Each of these admits one request at a time, so that a tenant holds at most one of the database's
 	// connections for each kind of work, and is in a queue that all tenants share at most once.
 	uploading, changing, reporting slots
@@ -118,6 +120,7 @@ func (t *tenant) refresh(ctx context.Context) ([]runtime.Package, error) {
 		return nil, err
 	}
 	t.loaded = loadedContents{revision, packages}
+	t.wasRefreshed.Store(true)
 	return packages, nil
 }
 

@@ -17,7 +17,7 @@ import (
 type route struct {
 	// pattern is a method and a path.
 	pattern, summary string
-	// in is the type of its input, which sourceOf says where to find, and out is the type of its reply.
+	// in is the type of its input, which also says how that is read, and out is the type of its reply.
 	// Either is nil where there is nothing to describe.
 	in, out reflect.Type
 	// scopes lists those of which a tenant's token needs one.

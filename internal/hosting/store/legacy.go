@@ -13,6 +13,9 @@ import (
 // This file reads what version 1 of the schema wrote. A server of that version may still be
 // writing it during an upgrade, and there may be gigabytes of it, so no migration moves it.
 
+// upgradeTime is how long after the migration a server of version 1 can read what this version uploads.
+const upgradeTime = 24 * time.Hour
+
 // adoptLegacyRecords moves the rows of the table audit into the journal, each tenant's oldest first.
 // It can be stopped at any point, and run by several servers at once.
 func (s *Store) adoptLegacyRecords(ctx context.Context) error {
@@ -80,6 +83,31 @@ func adoptLegacyArchive(t *transaction, tenant, name string) string {
 	t.exec("INSERT INTO upload_parts (upload, part, data) SELECT $3, 0, archive FROM archives WHERE tenant = $1 AND name = $2",
 		tenant, name, id)
 	return id
+}
+
+// copyForLegacyServers, during an upgrade, also stores a package's files where a server of version 1 looks for them.
+// Such a server fails all of a tenant's calls if it cannot read one package.
+func copyForLegacyServers(t *transaction, tenant string, p *Package) {
+	if t.number("SELECT 1 FROM upgrade WHERE ends > $1", toStamp(time.Now())) == 0 {
+		return
+	}
+	parts := selectAll(t, oneColumn[[]byte], "SELECT data FROM upload_parts WHERE upload = $1 ORDER BY part", p.upload)
+	t.exec("INSERT INTO archives (tenant, name, archive) VALUES ($1, $2, $3)", tenant, p.Name, slices.Concat(parts...))
+}
+
+// endUpgrade deletes those copies once their time is over.
+func (s *Store) endUpgrade(ctx context.Context) error {
+	if isOver, err := queryNumber(ctx, s.reports, "SELECT 1 FROM upgrade WHERE ends <= $1", toStamp(time.Now())); isOver == 0 {
+		return err
+	}
+	return s.inSteps(ctx, func(t *transaction) bool {
+		wasLeft := t.exec(`DELETE FROM archives WHERE (tenant, name) IN
+			(SELECT tenant, name FROM archives JOIN packages USING (tenant, name) WHERE upload <> '' LIMIT 1)`)
+		if !wasLeft {
+			t.exec("DELETE FROM upgrade")
+		}
+		return wasLeft
+	})
 }
 
 // PinGrant replaces a grant that version 1 stored with what pin makes of it, if the package's files still have a hash.

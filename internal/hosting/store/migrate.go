@@ -5,6 +5,7 @@ import (
 	"embed"
 	"io/fs"
 	"strings"
+	"time"
 
 	"github.com/grotto-run/grotto/abi"
 )
@@ -58,6 +59,7 @@ func (s *Store) migrate(ctx context.Context) error {
 				"the database is of schema version %d, and this grotto reads up to %d", version, len(names)).
 				WithHint("upgrade grotto")
 		}
+		wasVersion1 := version == 1
 		for ; version < len(names); version++ {
 			script, err := migrations.ReadFile(names[version])
 			if err != nil {
@@ -65,6 +67,9 @@ func (s *Store) migrate(ctx context.Context) error {
 			}
 			t.exec(s.inDialect(string(script)))
 			t.exec("INSERT INTO schema_version (version) VALUES ($1)", version+1)
+		}
+		if wasVersion1 {
+			t.exec("INSERT INTO upgrade (ends) VALUES ($1)", toStamp(time.Now().Add(upgradeTime)))
 		}
 		return nil
 	})

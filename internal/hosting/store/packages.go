@@ -168,6 +168,7 @@ func insertPackage(t *transaction, tenant string, p *Package) {
 	t.exec("INSERT INTO packages (tenant, "+versionColumns+", from_catalog) VALUES ("+values+")", args...)
 	if !p.FromCatalog {
 		keepUpload(t, p.upload)
+		copyForLegacyServers(t, tenant, p)
 	}
 }
 

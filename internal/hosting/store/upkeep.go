@@ -27,7 +27,7 @@ type Retention struct {
 // It returns the names of the tenants that lost records before their time.
 func (s *Store) Tidy(ctx context.Context, keep Retention) (overfull []string, err error) {
 	oldest := time.Now().Add(-keep.Age).UnixNano()
-	errs := []error{s.adoptLegacyRecords(ctx), s.discardUploads(ctx)}
+	errs := []error{s.adoptLegacyRecords(ctx), s.endUpgrade(ctx), s.discardUploads(ctx)}
 
 	type ledger struct {
 		tenant, name string

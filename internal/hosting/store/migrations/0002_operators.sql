@@ -87,6 +87,11 @@ CREATE TABLE catalog (
 );
 CREATE UNIQUE INDEX catalog_offers ON catalog (name) WHERE offered;
 
+-- A database that had version 1 has a row here for as long as servers of that version are allowed for.
+CREATE TABLE upgrade (
+    ends BIGINT NOT NULL
+);
+
 -- The one row says how far the audit records have been sent to a collector, and which server is at it.
 CREATE TABLE export_cursor (
     seq        BIGINT NOT NULL,
