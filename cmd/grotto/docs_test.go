@@ -34,7 +34,8 @@ func TestManualRuns(t *testing.T) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			u, address := newUser(t), testenv.FreeAddress(t)
 			testenv.OK(t, os.CopyFS(filepath.Join(u.dir, "examples"), os.DirFS(filepath.Join(testenv.Root(), "examples"))))
-			text := strings.NewReplacer("wiki.corp:8090", site(t), "127.0.0.1:3333", address, "go run ./cmd/grotto", "grotto").Replace(text)
+			text := strings.NewReplacer("wiki.corp:8090", site(t), "127.0.0.1:3333", address, "127.0.0.1:3334", testenv.FreeAddress(t),
+				"go run ./cmd/grotto", "grotto").Replace(text)
 			script, steps := "exec 2>&1; trap 'kill $(jobs -p) 2>/dev/null; wait' EXIT\n", [][]string{}
 			for _, block := range regexp.MustCompile("(?ms)^```(\\w+) ?(\\S*)\n(.*?)^```").FindAllStringSubmatch(text, -1) {
 				if block[2] != "" {
