@@ -71,7 +71,8 @@ func TestEveryRouteAgainstEveryToken(t *testing.T) {
 	const body = "["
 	isLetIn := func(c client, line string) {
 		t.Helper()
-		if got := c.do(line, body); slices.Contains([]int{0, 401, 403, 405, 500}, got.status) {
+		// A stream would never end, so it is not asked for, and that is refused only after the token is judged.
+		if got := c.do(line, body, "Accept", "application/json"); slices.Contains([]int{0, 401, 403, 500}, got.status) {
 			t.Errorf("%s: got %d: %s", line, got.status, got.body)
 		}
 	}

@@ -132,7 +132,12 @@ func TestCatalog(t *testing.T) {
 		eager.answers("three")
 		wary.answers("two")
 
+		h.tenant("brief").expect("POST /v1/plugins/p/install", "", 200)
+		admin.expect("GET /admin/v1/catalog/p", "", 200, `"installs":2,"waiting":1`)
+		admin.expect("DELETE /admin/v1/tenants/brief", "", 200)
+		testenv.OK(t, h.store.PurgeRemoved(t.Context()))
 		eager.expect("DELETE /v1/plugins/p", "", 200)
+		admin.expect("GET /admin/v1/catalog/p", "", 200, `"installs":0,"waiting":1`)
 		eager.expect("POST /v1/plugins/p/install", `{"grant": true}`, 200)
 		admin.expect("DELETE /admin/v1/catalog/p", "", 200)
 		for _, c := range []client{eager, wary} {

@@ -148,6 +148,7 @@ func (s *Server) serveStream(x *exchange) error {
 	if err := x.authenticate(); err != nil {
 		return err
 	}
+	x.warnOfQuery()
 	return s.streamChanges(x, nil)
 }
 

@@ -60,13 +60,19 @@ func (s *Store) Installed(ctx context.Context, tenant string) (map[string]string
 
 // Installs counts the tenants that have an offer installed, and those that have an earlier version of it.
 func (s *Store) Installs(ctx context.Context, offer Offer) (current, behind int64, err error) {
-	const count = "SELECT COUNT(*) FROM packages WHERE from_catalog AND name = $1 AND hash "
+	const count = "SELECT COALESCE(SUM(tenants), 0) FROM install_counts WHERE name = $1 AND hash "
 	current, err = queryNumber(ctx, s.reports, count+"= $2", offer.Package.Name, offer.Package.Hash)
 	if err != nil {
 		return 0, 0, err
 	}
 	behind, err = queryNumber(ctx, s.reports, count+"<> $2", offer.Package.Name, offer.Package.Hash)
 	return current, behind, err
+}
+
+// countInstall notes that a tenant has gained a version from the catalog, or with -1 that it has lost one.
+func countInstall(t *transaction, p Package, change int) {
+	t.journal.add(`INSERT INTO install_counts AS counts (name, hash, tenants) VALUES ($1, $2, $3)
+		ON CONFLICT (name, hash) DO UPDATE SET tenants = counts.tenants + excluded.tenants`, p.Name, p.Hash, change)
 }
 
 // Publish offers a version of a package, in place of any of its name. Tenants that have an
@@ -126,6 +132,8 @@ func (s *Store) moveInstalls(ctx context.Context, by Author, from Package, hash 
 				WHERE tenant = $1 AND name = $2 AND hash = $3 AND from_catalog`,
 				tenant, from.Name, from.Hash, hash, to.Package.upload, to.Package.Summary, time.Now().UnixNano())
 			if isMoved {
+				countInstall(t, from, -1)
+				countInstall(t, to.Package, 1)
 				deleteReviews(t, "tenant = $1 AND name = $2 AND kind = $3", tenant, from.Name, string(ReviewGrant))
 				t.audit(tenant, by, abi.Record{Action: "package.update", Package: from.Name, Hash: hash})
 			}
@@ -174,6 +182,7 @@ func (s *Store) dropUnusedOffers(ctx context.Context, name string) error {
 		uploads := selectAll(t, oneColumn[string], `DELETE FROM catalog WHERE name = $1 AND NOT offered AND NOT EXISTS
 			(SELECT 1 FROM packages WHERE from_catalog AND packages.name = $1 AND packages.hash = catalog.hash)
 			RETURNING upload`, name)
+		t.journal.add("DELETE FROM install_counts WHERE name = $1 AND tenants = 0", name)
 		for _, upload := range uploads {
 			// Servers that have not yet seen the change may still ask for the files.
 			t.exec("UPDATE uploads SET discard_at = $2 WHERE id = $1", upload, time.Now().Add(time.Minute).UnixNano())

@@ -166,7 +166,9 @@ func insertPackage(t *transaction, tenant string, p *Package) {
 	var args arguments
 	values := args.add(append(p.values(tenant), p.FromCatalog)...)
 	t.exec("INSERT INTO packages (tenant, "+versionColumns+", from_catalog) VALUES ("+values+")", args...)
-	if !p.FromCatalog {
+	if p.FromCatalog {
+		countInstall(t, *p, 1)
+	} else {
 		keepUpload(t, p.upload)
 		copyForLegacyServers(t, tenant, p)
 	}
@@ -174,7 +176,9 @@ func insertPackage(t *transaction, tenant string, p *Package) {
 
 // retire takes a version out of use. An upload is kept for a rollback, but the catalog's versions are the operator's.
 func retire(t *transaction, tenant string, p Package) {
-	if !p.FromCatalog {
+	if p.FromCatalog {
+		countInstall(t, p, -1)
+	} else {
 		if p.upload == "" {
 			p.upload = adoptLegacyArchive(t, tenant, p.Name)
 		}
@@ -279,7 +283,9 @@ func deletePackage(t *transaction, tenant, name string) (hash string, found bool
 		return "", found
 	}
 	t.exec("DELETE FROM packages WHERE tenant = $1 AND name = $2", tenant, name)
-	if !inUse.FromCatalog {
+	if inUse.FromCatalog {
+		countInstall(t, *inUse, -1)
+	} else {
 		dropUpload(t, inUse.upload)
 	}
 	return inUse.Hash, true

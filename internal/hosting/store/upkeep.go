@@ -152,6 +152,11 @@ type tenantTable struct {
 // Purge is [Store.PurgeRemoved] for the tenant of one id, which must have been removed.
 func (s *Store) Purge(ctx context.Context, tenant string) error {
 	err := s.inSteps(ctx, func(t *transaction) bool {
+		installed := selectAll(t, func(p *Package) []any { return []any{&p.Name, &p.Hash} },
+			"DELETE FROM packages WHERE tenant = $1 AND from_catalog RETURNING name, hash", tenant)
+		for _, p := range installed {
+			countInstall(t, p, -1)
+		}
 		for _, table := range tenantTables() {
 			some := "SELECT " + table.key + " FROM " + table.name + " WHERE tenant = $1 LIMIT $2"
 			if t.exec("DELETE FROM "+table.name+" WHERE tenant = $1 AND "+table.key+" IN ("+some+")", tenant, table.perStep) {

@@ -123,6 +123,14 @@ CREATE INDEX ledgers_by_name ON ledgers (name);
 INSERT INTO ledgers (tenant, name, removed, calls, cpu, records) SELECT id, name, FALSE, 0, 0, 0 FROM tenants;
 INSERT INTO ledgers (tenant, name, removed, calls, cpu, records) VALUES ('', '', FALSE, 0, 0, 0);
 
+-- This counts the rows of packages that are from the catalog, so that showing an offer need not read them all.
+CREATE TABLE install_counts (
+    name    TEXT NOT NULL,
+    hash    TEXT NOT NULL,
+    tenants BIGINT NOT NULL,
+    PRIMARY KEY (name, hash)
+);
+
 CREATE TABLE token_uses (
     token TEXT PRIMARY KEY,
     stamp BIGINT NOT NULL
