@@ -18,7 +18,10 @@ import (
 var generators = []struct {
 	name  string
 	count int
-}{{"patterns", 600}, {"programs", 200}, {"strings", 400}, {"json", 400}, {"numbers", 1000}, {"dates", 1000}}
+}{
+	{"patterns", 600}, {"programs", 200}, {"strings", 400}, {"collections", 300},
+	{"json", 400}, {"numbers", 1000}, {"dates", 1000},
+}
 
 // Compiling takes seconds, so the tests share each engine, and keep its code between runs.
 var (
