@@ -67,8 +67,8 @@ func (u *user) homeFiles() (tokens, others string) {
 }
 
 // signIn runs plugin login, and does in the server's own pages what a user would.
-func (u *user) signIn(name string) {
-	login := u.command("grotto", "plugin", "login", name)
+func (u *user) signIn(args ...string) {
+	login := u.command("grotto", append([]string{"plugin", "login"}, args...)...)
 	output, err := login.StderrPipe()
 	testenv.OK(u, err)
 	testenv.OK(u, login.Start())
@@ -141,6 +141,11 @@ func TestCredentialsAgainstARealOAuthServer(t *testing.T) {
 	testenv.Lacks(t, others, latest, given[0][1], "hush")
 	u.run("grotto", "plugin", "logout", "desktop")
 	testenv.Holds(t, u.tries("search", "q", "--plugin", "desktop"), "nobody has signed in")
+
+	add("plain", `"clientId": "DESKTOP", "refreshToken": "UNSET", "scopes": ["openid", "offline_access"]`)
+	testenv.Holds(t, u.tries("plugin", "login", "plain"), "--auth-url")
+	u.signIn("plain", "--auth-url", "http://"+address+"/auth?prompt=consent")
+	testenv.Holds(t, u.tries("search", "q", "--plugin", "plain"), "user-1 sent")
 
 	// The next package of that name inherits no sign-in.
 	u.signIn("desktop")

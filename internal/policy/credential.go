@@ -46,10 +46,8 @@ func KeyNames(c abi.Credential) (names []string) {
 
 // NeededKeyNames is [KeyNames] without those that a credential can do without.
 func NeededKeyNames(c abi.Credential) []string {
-	c.SessionToken = ""
-	if c.AuthURL != "" {
-		c.RefreshToken = ""
-	}
+	// A sign-in can give the refresh token.
+	c.SessionToken, c.RefreshToken = "", ""
 	return KeyNames(c)
 }
 

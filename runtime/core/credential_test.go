@@ -256,6 +256,7 @@ func TestCredentialFailuresNameTheFix(t *testing.T) {
 		{clientCredentials, "SECRET", "", []string{"the credential API needs a value for SECRET", "set it in the environment"}},
 		{clientCredentials, "SECRET", "hush-wrong-secret-0123456789", []string{"401 invalid_client", "<clientSecret>", "check the values of ID, SECRET"}},
 		{clientCredentials + `, "scopes": ["raed"]`, "", "", []string{"invalid_scope", "check its scopes, which are raed"}},
+		{refreshing, "REFRESH", "", []string{"REFRESH has no value", "set it in the environment", "grotto plugin login p"}},
 		{refreshing, "REFRESH", "hush-stale", []string{"invalid_grant", "put a new one in REFRESH"}},
 		{clientCredentials + `, "authUrl": "https://login.example.com/auth"`, "", "", []string{"nobody has signed in", "grotto plugin login p"}},
 		{at("/redirect?to=https://other.example.com/"), "", "", []string{"answered 307", "a redirect is not followed"}},

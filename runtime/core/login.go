@@ -9,11 +9,13 @@ import (
 	"github.com/grotto-run/grotto/runtime/internal/guard"
 )
 
-// A Login is a user's sign-in through a browser, for an oauth2 credential that has an AuthURL.
+// A Login is a user's sign-in through a browser, for an oauth2 credential that uses a refresh token.
 type Login struct {
 	Package string
-	// Credential may be empty if only one of the package's has an AuthURL.
+	// Credential may be empty if the package has only one such.
 	Credential string
+	// AuthURL replaces the credential's own, and is needed if that has none.
+	AuthURL string
 	// RedirectURL is where the service is to send the browser afterwards.
 	RedirectURL string
 	// Authorize sends the user's browser to a page, and returns the query with which it then came to RedirectURL.
@@ -25,7 +27,9 @@ type Login struct {
 // LogIn gets a refresh token by the authorization code grant with PKCE, and puts it in [Options.Tokens].
 func (e *Engine) LogIn(ctx context.Context, login Login) error {
 	return e.asPackage(ctx, login.Package, login.Log, func(scope *guard.Scope) error {
-		return scope.LogIn(ctx, login.Credential, login.RedirectURL, login.Authorize)
+		return scope.LogIn(ctx, guard.Login{
+			Credential: login.Credential, AuthURL: login.AuthURL, RedirectURL: login.RedirectURL, Authorize: login.Authorize,
+		})
 	})
 }
 

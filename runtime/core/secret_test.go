@@ -18,6 +18,7 @@ import (
 	"github.com/grotto-run/grotto/internal/hostfn"
 	"github.com/grotto-run/grotto/internal/testenv"
 	"github.com/grotto-run/grotto/runtime/internal/catalog"
+	"github.com/grotto-run/grotto/runtime/internal/pagecache"
 	"github.com/grotto-run/grotto/sandbox"
 )
 
@@ -33,7 +34,7 @@ func (w *world) watchMemory() (dumped, cached func() string) {
 		return nil, nil
 	}})
 	machine := sandbox.New(sandbox.Options{Prelude: contract, Funcs: funcs, CacheDir: cache})
-	w.Pool = &Pool{machine: machine, cacheDir: cache, index: catalog.NewIndex(cache, machine)}
+	w.Pool = &Pool{machine: machine, cacheDir: cache, index: catalog.NewIndex(cache, machine), pages: pagecache.NewStore(0, cache, 0)}
 	w.Cleanup(func() { w.Pool.Close() })
 	return func() string { return memory }, func() string {
 		var all strings.Builder

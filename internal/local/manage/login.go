@@ -20,24 +20,20 @@ import (
 // loginTime is how long a user has to sign in.
 const loginTime = 10 * time.Minute
 
-// LogIn has the user sign in for a package's credential. The browser comes back to redirectURL,
+// LogIn has the user sign in for a package's credential. The browser comes back to the RedirectURL,
 // which must be on this machine. If that has no port, any free one is used.
-func (m *Manager) LogIn(ctx context.Context, p Installed, credential, redirectURL string) error {
-	listener, redirect, err := listenAt(redirectURL)
+func (m *Manager) LogIn(ctx context.Context, p Installed, login runtime.Login) error {
+	listener, redirect, err := listenAt(login.RedirectURL)
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
-	login := runtime.Login{
-		Package:     p.Name,
-		Credential:  credential,
-		RedirectURL: redirect.String(),
-		Log:         func(message runtime.Message) { m.Console.Warn(message.Text) },
-		Authorize: func(ctx context.Context, page string) (url.Values, error) {
-			m.Console.Notef("Sign in at this address. The service must allow the redirect URL %s.\n\n  %s\n", redirect, term.Line(page))
-			m.Console.OpenBrowser(page)
-			return awaitBrowser(ctx, listener, page)
-		},
+	login.Package, login.RedirectURL = p.Name, redirect.String()
+	login.Log = func(message runtime.Message) { m.Console.Warn(message.Text) }
+	login.Authorize = func(ctx context.Context, page string) (url.Values, error) {
+		m.Console.Notef("Sign in at this address. The service must allow the redirect URL %s\n\n  %s\n", redirect, term.Line(page))
+		m.Console.OpenBrowser(page)
+		return awaitBrowser(ctx, listener, page)
 	}
 	_, err = with(m, []runtime.Package{p.source}, func(engine *runtime.Engine) (any, error) { return nil, engine.LogIn(ctx, login) })
 	if err == nil {

@@ -169,10 +169,10 @@ func (s *Scope) redactCredentials(x *exchange, credentials []*policy.HeldCredent
 	return nil
 }
 
-// addToken looks for a credential's token, and for the one before it.
+// addToken looks for a credential's token, and for those before it.
 func (r *redactor) addToken(known *token.Token, name string) {
 	shown := placeholder(name)
-	for _, value := range []string{known.Access, known.Earlier} {
+	for _, value := range known.Values() {
 		// Two JWTs of one issuer may start alike, so only the signature of one is a secret to be guessed.
 		if parts := strings.Split(value, "."); len(parts) == 3 && len(parts[2]) >= minPartBytes {
 			r.addSpelling(value, shown)

@@ -21,7 +21,8 @@ import (
 
 const (
 	// mintTime bounds the requests for one token. [abi.TokenStore] promises a store no more than 20 seconds.
-	mintTime      = 15 * time.Second
+	mintTime = 15 * time.Second
+	// maxTokenBytes bounds an access token and its refresh token together.
 	maxTokenBytes = 16 << 10
 )
 
@@ -38,7 +39,7 @@ func (s *Scope) mint(ctx context.Context, held *policy.HeldCredential, values ab
 	if usesRefreshToken(held.Credential) {
 		values.RefreshToken = cmp.Or(refresh, values.RefreshToken)
 		if values.RefreshToken == "" {
-			return token.Minted{}, abi.Errorf(abi.CodeInvalidInput, "nobody has signed in").WithRemedies(loginRemedy(held))
+			return token.Minted{}, notSignedIn(held)
 		}
 		// The endpoint may use up the refresh token, so its answer is awaited even if the call ends.
 		ctx = context.WithoutCancel(ctx)
@@ -46,6 +47,15 @@ func (s *Scope) mint(ctx context.Context, held *policy.HeldCredential, values ab
 	return s.askEndpoint(ctx, held, values, func(ctx context.Context, client *http.Client) (token.Minted, error) {
 		return s.session.guard.options.Minter.Mint(ctx, client, values)
 	})
+}
+
+// notSignedIn returns the error of a credential that has no refresh token.
+func notSignedIn(held *policy.HeldCredential) error {
+	if held.RefreshToken == "" {
+		return abi.Errorf(abi.CodeInvalidInput, "nobody has signed in").WithRemedies(loginRemedy(held))
+	}
+	return abi.Errorf(abi.CodeInvalidInput, "%s has no value, and nobody has signed in", held.RefreshToken).
+		WithRemedies(abi.Remedy{Kind: abi.RemedySetVariables, Names: []string{held.RefreshToken}}, loginRemedy(held))
 }
 
 func loginRemedy(held *policy.HeldCredential) abi.Remedy {
@@ -70,8 +80,8 @@ func (s *Scope) askEndpoint(
 	switch {
 	case err != nil:
 		return minted, e.explain(err)
-	case len(minted.Access)+len(minted.Refresh) > 2*maxTokenBytes || !httpguts.ValidHeaderFieldValue(minted.Access):
-		return minted, abi.Errorf(abi.CodeFetchFailed, "%s gave a token that cannot be sent in a header", e.url())
+	case len(minted.Access)+len(minted.Refresh) > maxTokenBytes || !httpguts.ValidHeaderFieldValue(minted.Access):
+		return minted, abi.Errorf(abi.CodeFetchFailed, "%s gave a token that is too long, or cannot be sent in a header", e.url())
 	}
 	if !usesRefreshToken(held.Credential) {
 		minted.Refresh = ""
@@ -188,7 +198,8 @@ func (e *endpoint) explain(err error) error {
 	}
 	said := e.quote(strings.Trim(rejection.Code+": "+rejection.Description, ": "))
 	failure := abi.Errorf(abi.CodeFetchFailed, "%s", strings.TrimSpace(fmt.Sprintf("%s answered %d %s", e.url(), rejection.Status, said)))
-	if rejection.Code == "invalid_grant" && e.held.AuthURL != "" {
+	isFromLogin := e.held.AuthURL != "" || e.held.RefreshToken != "" && e.scope.secretValue(e.held.RefreshToken) == ""
+	if rejection.Code == "invalid_grant" && isFromLogin {
 		return failure.WithRemedies(loginRemedy(e.held))
 	}
 	return failure.WithHint("%s", fixFor(rejection, e.held.Credential))

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -15,11 +16,15 @@ import (
 	"github.com/grotto-run/grotto/runtime/internal/token"
 )
 
+// A Login is a user's sign-in. The engine's Login describes the fields.
+type Login struct {
+	Credential, AuthURL, RedirectURL string
+	Authorize                        func(ctx context.Context, page string) (url.Values, error)
+}
+
 // LogIn has the user sign in for one of the plugin's credentials, and stores the tokens that this gives.
-// name may be empty if only one has an authUrl. authorize shows the user a page, and returns the
-// query with which the browser then came to redirectURL.
-func (s *Scope) LogIn(ctx context.Context, name, redirectURL string, authorize func(context.Context, string) (url.Values, error)) error {
-	held, err := s.loginCredential(name)
+func (s *Scope) LogIn(ctx context.Context, request Login) error {
+	held, err := s.loginCredential(request.Credential)
 	if err != nil {
 		return err
 	}
@@ -30,10 +35,17 @@ func (s *Scope) LogIn(ctx context.Context, name, redirectURL string, authorize f
 		return s.refuse(refusal{decision, held.Endpoint})
 	}
 	minter, values := s.session.guard.options.Minter, s.withValues(held)
-	page, _ := policy.ParseTarget(http.MethodGet, held.AuthURL, "") // The grant has been checked.
+	if request.AuthURL == "" && held.AuthURL == "" {
+		return abi.Errorf(abi.CodeInvalidInput, "the credential %s has no authUrl to sign in at", held.Name).
+			WithHint("give the service's authorization endpoint with --auth-url")
+	}
+	page, err := policy.ParseTarget(http.MethodGet, cmp.Or(request.AuthURL, held.AuthURL), "")
+	if err != nil {
+		return err
+	}
 	values.AuthURL = page.URL().String()
-	login := token.Login{RedirectURL: redirectURL, State: rand.Text(), Verifier: rand.Text() + rand.Text()}
-	answer, err := authorize(ctx, minter.LoginURL(values, login))
+	login := token.Login{RedirectURL: request.RedirectURL, State: rand.Text(), Verifier: rand.Text() + rand.Text()}
+	answer, err := request.Authorize(ctx, minter.LoginURL(values, login))
 	if err != nil {
 		return err
 	}
@@ -91,17 +103,18 @@ func (s *Scope) loginCredential(name string) (*policy.HeldCredential, error) {
 	var names []string
 	var found *policy.HeldCredential
 	for _, held := range s.plugin().Credentials() {
-		if held.AuthURL != "" {
-			names = append(names, held.Name)
+		if !usesRefreshToken(held.Credential) {
+			continue
 		}
-		if held.AuthURL != "" && (name == "" || name == held.Name) {
+		names = append(names, held.Name)
+		if name == "" || name == held.Name {
 			found = held
 		}
 	}
 	switch packageName := s.plugin().Package; {
 	case len(names) == 0:
-		return nil, abi.Errorf(abi.CodeInvalidInput, "%s is granted no credential that has an authUrl to sign in at", packageName).
-			WithHint("an oauth2 credential of its manifest needs one, and must then be granted")
+		return nil, abi.Errorf(abi.CodeInvalidInput, "%s is granted no credential to sign in for", packageName).
+			WithHint("an oauth2 credential of its manifest needs an authUrl or a refreshToken, and must then be granted")
 	case found == nil:
 		return nil, abi.Errorf(abi.CodeNotFound, "%s has no credential %.80q to sign in for", packageName, name).
 			WithHint("%s", spell.Hint(name, names))

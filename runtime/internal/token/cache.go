@@ -4,6 +4,7 @@ package token
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,6 +21,8 @@ const (
 	renewalMargin = time.Minute
 	// trustTime is how long the replacement of a rejected token is kept, even if it is rejected too.
 	trustTime = time.Minute
+	// maxEarlier bounds the replaced tokens that may still be valid. With that many, no rejection causes another.
+	maxEarlier = 8
 )
 
 // A Token is what is stored for one credential.
@@ -27,8 +30,8 @@ type Token struct {
 	Access  string    `json:"access,omitempty"`
 	Refresh string    `json:"refresh,omitempty"`
 	RenewAt time.Time `json:"renew_at,omitzero"`
-	// Earlier is the access token that this one replaced, which may still be valid and so must still be redacted.
-	Earlier string `json:"earlier,omitempty"`
+	// Earlier holds the access tokens that this one replaced, for as long as they must be redacted.
+	Earlier []Token `json:"earlier,omitempty"`
 	// TrustedUntil keeps a host that rejects every token from causing a renewal for each request.
 	TrustedUntil time.Time `json:"trusted_until,omitzero"`
 }
@@ -36,7 +39,26 @@ type Token struct {
 // isUsable reports whether the token can be sent, given one that a host has just rejected, or "".
 func (t *Token) isUsable(rejected string) bool {
 	now := time.Now()
-	return t != nil && t.Access != "" && now.Before(t.RenewAt) && (t.Access != rejected || now.Before(t.TrustedUntil))
+	if t == nil || t.Access == "" || !now.Before(t.RenewAt) {
+		return false
+	}
+	return t.Access != rejected || now.Before(t.TrustedUntil) || len(t.stillValid()) >= maxEarlier
+}
+
+// stillValid returns those of the replaced tokens that a host may yet take, allowing for its clock.
+func (t *Token) stillValid() []Token {
+	const grace = 5 * time.Minute
+	hasEnded := func(earlier Token) bool { return time.Since(earlier.RenewAt) > grace }
+	return slices.DeleteFunc(slices.Clone(t.Earlier), hasEnded)
+}
+
+// Values lists the access tokens that must be redacted: this one, and those before it that may still be valid.
+func (t *Token) Values() []string {
+	values := []string{t.Access}
+	for _, earlier := range t.stillValid() {
+		values = append(values, earlier.Access)
+	}
+	return values
 }
 
 // next returns the token that follows this one.
@@ -46,7 +68,12 @@ func (t *Token) next(minted Minted, rejected string) *Token {
 	if !minted.Expiry.IsZero() {
 		life = minted.Expiry.Sub(now)
 	}
-	next := &Token{Access: minted.Access, Refresh: minted.Refresh, RenewAt: now.Add(life - min(renewalMargin, life/4)), Earlier: t.Access}
+	next := &Token{Access: minted.Access, Refresh: minted.Refresh, RenewAt: now.Add(life - min(renewalMargin, life/4))}
+	next.Earlier = t.stillValid()
+	if t.Access != "" {
+		// Only tokens of a very short life overflow the list, and the oldest of those have ended.
+		next.Earlier = append(next.Earlier[max(0, len(next.Earlier)-maxEarlier):], Token{Access: t.Access, RenewAt: t.RenewAt})
+	}
 	if rejected != "" {
 		next.TrustedUntil = now.Add(trustTime)
 	}
@@ -185,5 +212,10 @@ func (c *Cache) Peek(ctx context.Context, key abi.TokenKey) (*Token, error) {
 // Replace stores what a sign-in gave. With the zero value, it forgets the tokens.
 func (c *Cache) Replace(ctx context.Context, key abi.TokenKey, minted Minted) error {
 	defer c.entries.Delete(key)
-	return c.store.Update(ctx, key, func([]byte) ([]byte, error) { return json.Marshal(new(Token).next(minted, "")) })
+	return c.store.Update(ctx, key, func(stored []byte) ([]byte, error) {
+		if minted.Access == "" {
+			return json.Marshal(Token{})
+		}
+		return json.Marshal(decode(stored).next(minted, ""))
+	})
 }
