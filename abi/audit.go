@@ -17,6 +17,8 @@ const (
 	EventToken Event = "token"
 	// EventFunction is a package's call of one of the embedding program's functions.
 	EventFunction Event = "function"
+	// EventStorage is a package's change of its storage. The record's Action is "set", "delete" or "clear".
+	EventStorage Event = "storage"
 	// EventChange is any other change of what is stored. The record's Action says which.
 	EventChange Event = "change"
 	// EventRender is the running of a page's scripts in a browser. Their requests have records of their own.
@@ -78,6 +80,8 @@ type Record struct {
 	// those of a request's body or a call's result.
 	BytesIn  int64 `json:"bytes_in,omitzero"`
 	BytesOut int64 `json:"bytes_out,omitzero"`
+	// StorageReads counts a call's reads of its own storage, which have no records of their own.
+	StorageReads int64 `json:"storage_reads,omitzero"`
 	// CPUMs is the CPU time of a call, with its callees'.
 	CPUMs      float64 `json:"cpu_ms,omitzero"`
 	DurationMs float64 `json:"duration_ms,omitzero"`

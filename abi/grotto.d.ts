@@ -111,6 +111,29 @@ declare namespace Grotto {
 /** The functions of the Go program that runs the package, if it has any. That program declares their types. */
 declare module "grotto:host";
 
+declare module "grotto:storage" {
+  export interface StorageOptions {
+    /** How long the value lasts. */
+    ttlMs?: number;
+  }
+
+  /** JSON that outlives a call. It needs the permission `storage`. */
+  export const storage: {
+    /** Gives `undefined` for a key that is missing or has expired. */
+    get<T = any>(key: string): Promise<T | undefined>;
+    /** Throws an error whose code is `limit_exceeded` if the store is full. */
+    set(key: string, value: unknown, options?: StorageOptions): Promise<void>;
+    delete(key: string): Promise<void>;
+    /** Gives the keys that start with a prefix, in order. */
+    list(prefix?: string): Promise<string[]>;
+    /**
+     * Replaces a value in one step, and gives the new one. `change` runs again if another call wrote the key meanwhile.
+     * If it returns `undefined`, the key is deleted. Without `ttlMs`, the key expires when it would have.
+     */
+    update<T = any>(key: string, change: (value: T | undefined) => T | Promise<T>, options?: StorageOptions): Promise<T>;
+  };
+}
+
 declare module "grotto:html" {
   /** A node of a tree that the host holds, until the call ends. */
   export interface Node {

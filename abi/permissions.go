@@ -19,6 +19,8 @@ type Permissions struct {
 	Call []string `json:"call,omitempty"`
 	// Functions names the embedding program's functions that it may call.
 	Functions []string `json:"functions,omitempty"`
+	// Storage lets it keep data from one call to the next. Nil gives none.
+	Storage *Storage `json:"storage,omitempty"`
 }
 
 // Limits bound one call. A zero field leaves that limit as it was.
@@ -74,6 +76,8 @@ type Loan struct {
 	LAN []string `json:"lan,omitempty"`
 	// Variables names those that the plugins read, or send as secrets.
 	Variables []string `json:"variables,omitempty"`
+	// Storage says that the plugins may use their storage.
+	Storage bool `json:"storage,omitzero"`
 }
 
 // An Approval is a plugin as the user was shown it.
@@ -125,6 +129,8 @@ type Allow struct {
 	Call []string `json:"call,omitzero"`
 	// Functions names the embedding program's functions that a package may call, in the same way.
 	Functions []string `json:"functions,omitzero"`
+	// Storage is the most that one package may keep. Nil sets no bound, and a MaxMiB of 0 allows none.
+	Storage *Storage `json:"storage,omitzero"`
 
 	// Proxy lists the URLs that [Config.Proxy] may have. With nil, Net or LAN must name its host.
 	Proxy []string `json:"proxy,omitzero"`

@@ -3,7 +3,7 @@
 //
 // Make an [Engine] with [New], giving it each [Package] and what that was
 // granted, and then use its Call method. A package can do nothing but compute
-// until its [abi.Grant] says otherwise, and nothing survives from one call to the next.
+// until its [abi.Grant] says otherwise, and only its storage survives from one call to the next.
 //
 // This package is [core], where the types are described, with the built-in plugins
 // that search, fetch, parse and ask. A program that wants none of those imports core alone.

@@ -87,7 +87,7 @@ func (a *app) open(ctx context.Context) (err error) {
 func (a *app) options(state *home.State) runtime.Options {
 	options := state.Options()
 	options.Pool, options.Audit = a.pool, a.record
-	options.Tokens = a.home.Tokens()
+	options.Tokens, options.Store = a.home.Tokens(), a.home.Store()
 	options.Resolve, options.Dial = a.resolve, a.dial
 	options.Render = !a.withoutBrowser
 	return options
@@ -103,6 +103,9 @@ func (a *app) record(ctx context.Context, record abi.Record) {
 func (a *app) close() {
 	if a.audit != nil {
 		a.audit.Close()
+	}
+	if a.home != nil {
+		a.home.Close()
 	}
 	if a.store != nil {
 		a.store.Close()

@@ -54,6 +54,9 @@ func auditLine(r abi.Record) string {
 	if r.Event == abi.EventCall {
 		details = append(details, fmt.Sprintf("%.1f ms of CPU", r.CPUMs))
 	}
+	if r.StorageReads > 0 {
+		details = append(details, fmt.Sprintf("%d reads of storage", r.StorageReads))
+	}
 	if r.Event == abi.EventOmitted {
 		details = append(details, fmt.Sprintf("%d more records of this call", r.Count))
 	}

@@ -82,7 +82,16 @@ func permissionFlags(command *cobra.Command, revoking bool) func() (abi.Permissi
 	flags.StringArrayVar(&p.Functions, "function", nil, "a function of a Go program that embeds grotto, by `name`")
 	// The command has no such functions. The flag lets it keep, and revoke, the grants of a package that asks for some.
 	flags.Lookup("function").Hidden = true
+	var storage abi.Storage
+	flags.Var(sizeFlag{&storage.MaxMiB}, "storage", "room for data that outlives a call, as a `size`: 10MiB")
+	if revoking {
+		flags.Lookup("storage").NoOptDefVal = "1MiB"
+		flags.Lookup("storage").Usage = "its storage, of any size; what it stored is kept until it is removed"
+	}
 	return func() (abi.Permissions, error) {
+		if storage.MaxMiB > 0 {
+			p.Storage = &storage
+		}
 		p.Secrets = map[string]abi.Secret{}
 		for _, text := range secrets {
 			if revoking && !strings.Contains(text, "@") {

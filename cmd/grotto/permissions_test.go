@@ -2,6 +2,7 @@ package main
 
 import (
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -15,7 +16,7 @@ import (
 )
 
 // permissionSamples has a good and a malformed value, in JSON, for each field of abi.Permissions.
-// Each good one holds the word "sample", in any case, and needs no quotes in a shell.
+// Each good one holds the word "sample", in any case, or the number 77, and needs no quotes in a shell.
 var permissionSamples = map[string]struct{ good, malformed string }{
 	"net":     {`["sample.example.com"]`, `["ftp://example.com"]`},
 	"lan":     {`["sample.corp"]`, `["*"]`},
@@ -26,14 +27,17 @@ var permissionSamples = map[string]struct{ good, malformed string }{
 		`{"SAMPLE": {"type": "github-app", "host": "example.com"}}`,
 	},
 	"call":      {`["sample"]`, `["configured:nothing"]`},
+	"storage":   {`{"maxMiB": 77}`, `{"maxMiB": -1}`},
 	"functions": {`["sample"]`, `["a.b"]`},
 }
 
 // closedPolicy allows nothing: each of its lists is empty, and none is nil.
 func closedPolicy() abi.Policy {
-	allow := new(abi.Allow)
+	allow := &abi.Allow{Storage: new(abi.Storage)}
 	for _, list := range reflect.ValueOf(allow).Elem().Fields() {
-		list.Set(reflect.MakeSlice(list.Type(), 0, 0))
+		if list.Kind() == reflect.Slice {
+			list.Set(reflect.MakeSlice(list.Type(), 0, 0))
+		}
 	}
 	return abi.Policy{Allow: allow}
 }
@@ -66,7 +70,7 @@ func TestEveryPermissionIsHandledEverywhere(t *testing.T) {
 				"Check refuses a malformed one":   policy.Check(malformed) != nil,
 				"a policy can forbid it":          isSame(policy.CeilingOf([]abi.Policy{closedPolicy()}).Forbidden(grant)),
 				"its flags give it":               isSame(throughFlags(t, good)),
-				"consent names it":                strings.Contains(strings.ToLower(consent), "sample"),
+				"consent names it":                regexp.MustCompile("(?i)sample|77").MatchString(consent),
 				"the manifest's schema has it":    strings.Contains(abi.ManifestSchema(), `"`+key+`"`),
 			} {
 				if !holds {

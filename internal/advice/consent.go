@@ -72,6 +72,9 @@ func Consent(part abi.Grant, holder Holder) []Line {
 		risk := when(c.exposure.SendsPublic, "it also reaches outside, so it could pass on what that returns")
 		c.add(risk, "call the function %s of the program that runs it, with whatever it has seen", name)
 	}
+	if p.Storage != nil {
+		c.add("", "keep up to %d MiB of what it sees, from one call to the next", p.Storage.MaxMiB)
+	}
 	for _, host := range part.Match {
 		risk := when(policy.IsBroad(host), "that is every page")
 		c.add(risk, "be given the pages and URLs of %s, and no others by default", policy.AsDialled(host))
@@ -210,6 +213,7 @@ func (c *consent) call(entry string) {
 	}
 	text += " with that plugin's own permissions, which reach " + hosts
 	text += when(len(loan.Variables) > 0, " and use your "+strings.Join(loan.Variables, ", "))
+	text += when(loan.Storage, ", and can read and change what it has stored")
 	text += when(call.HasGrown, "; what that plugin has gained since is not lent, until you grant this again")
 	c.add(joinRisks(when(isBroad, riskAnyone), when(len(loan.LAN) > 0, "that may be on your private network")), "%s", text)
 }

@@ -69,6 +69,9 @@ func Flags(p abi.Permissions) string {
 	add("--env", p.Env...)
 	add("--call", p.Call...)
 	add("--function", p.Functions...)
+	if p.Storage != nil {
+		add("--storage", fmt.Sprint(p.Storage.MaxMiB, "MiB"))
+	}
 	return strings.Join(words, " ")
 }
 

@@ -41,6 +41,8 @@ type Proposal struct {
 	// Unapproved are plugins that the package would declare only once it sees its new variables.
 	// Nobody has been shown them as part of the package, so they would be skipped.
 	Unapproved []abi.PluginInfo
+	// MayClearStorage says that it has storage, and would reach further than it did.
+	MayClearStorage bool
 }
 
 // Propose checks a request against the policies, and ties it to the plugins that there are.
@@ -75,11 +77,13 @@ func Propose(ctx context.Context, request Request) (Proposal, error) {
 	if err := advice.ReaderOf(ctx).CheckAllowed(added, request.Options.Policies); err != nil {
 		return Proposal{}, err
 	}
+	whole = policy.MergeGrants(held, added)
 	return Proposal{
-		Added:      added,
-		Holder:     advice.Holder{Name: request.Package.Name, Grant: policy.MergeGrants(held, added), Plugins: plugins},
-		NewPlugins: policy.NewApprovals(added.Plugins, held.Plugins),
-		Unapproved: unapproved,
+		Added:           added,
+		Holder:          advice.Holder{Name: request.Package.Name, Grant: whole, Plugins: plugins},
+		NewPlugins:      policy.NewApprovals(added.Plugins, held.Plugins),
+		Unapproved:      unapproved,
+		MayClearStorage: held.Permissions.Storage != nil && policy.ReachesFurther(whole, held),
 	}, nil
 }
 
@@ -87,7 +91,11 @@ func Propose(ctx context.Context, request Request) (Proposal, error) {
 func (p Proposal) Consent() []advice.Line {
 	gained := p.Added
 	gained.Plugins = p.NewPlugins
-	return advice.Consent(gained, p.Holder)
+	lines := advice.Consent(gained, p.Holder)
+	if p.MayClearStorage {
+		lines = append(lines, advice.Line{Text: "start its storage afresh, if it stored anything while it could see what is private"})
+	}
+	return lines
 }
 
 // sortPlugins returns the package's plugins that would be approved under a grant, and those that would not.

@@ -104,6 +104,7 @@ func (c Ceiling) Forbidden(grant abi.Grant) abi.Permissions {
 	})
 	forbidden.Credentials = maps.Clone(p.Credentials)
 	maps.DeleteFunc(forbidden.Credentials, func(_ string, credential abi.Credential) bool { return c.allowsCredential(credential) })
+	forbidden.Storage = storageBeyond(p.Storage, c.storageCeiling())
 	for _, entry := range p.Call {
 		plugin := entry
 		if callee, isTied := grant.Callees[entry]; isTied {

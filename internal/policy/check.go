@@ -74,6 +74,7 @@ func Check(p abi.Permissions) error {
 		checkRules("lan", p.LAN, true),
 		checkEach("env", p.Env, CheckVariable),
 		checkEach("call", p.Call, checkCallee),
+		checkStorage(p.Storage, 1),
 		checkEach("functions", p.Functions, CheckFunction),
 		checkEach("secrets", slices.Sorted(maps.Keys(p.Secrets)), checkSecretNamed),
 		checkCredentials(p),
@@ -185,6 +186,7 @@ func CheckPolicy(policy abi.Policy) error {
 		within("allow", checkEach("secrets", allow.Secrets, checkSecretPattern)),
 		within("allow", checkEach("call", allow.Call, checkCallPattern)),
 		within("allow", checkEach("functions", allow.Functions, checkFunctionPattern)),
+		within("allow", checkStorage(allow.Storage, 0)),
 		within("deny", checkEach("hosts", deny.Hosts, checkHostPattern)),
 		CheckLimits(policy.Limits),
 	)

@@ -10,7 +10,7 @@ import (
 
 // IsEmpty reports whether permissions allow nothing.
 func IsEmpty(p abi.Permissions) bool {
-	return len(p.Net)+len(p.LAN)+len(p.Env)+len(p.Secrets)+len(p.Credentials)+len(p.Call)+len(p.Functions) == 0
+	return len(p.Net)+len(p.LAN)+len(p.Env)+len(p.Secrets)+len(p.Credentials)+len(p.Call)+len(p.Functions) == 0 && p.Storage == nil
 }
 
 // IsEmptyGrant reports whether a grant gives nothing. It may still hold settings.
@@ -42,6 +42,7 @@ func Merge(earlier, later abi.Permissions) abi.Permissions {
 		Env:       union(without(earlier.Env, slices.Collect(maps.Keys(later.Secrets))), later.Env),
 		Secrets:   mergeSecrets(earlier.Secrets, later.Secrets),
 	}
+	merged.Storage = largerStorage(earlier.Storage, later.Storage)
 	merged.Credentials = overlay(earlier.Credentials, later.Credentials)
 	for _, name := range later.Env {
 		delete(merged.Secrets, name)
@@ -75,7 +76,7 @@ func MergeGrants(earlier, later abi.Grant) abi.Grant {
 }
 
 // Remove returns permissions without some entries. A rule goes if one in gone
-// covers it, and so does a place of a secret. A credential goes by its name.
+// covers it, and so does a place of a secret. A credential goes by its name, and storage whatever its size.
 func Remove(p, gone abi.Permissions) abi.Permissions {
 	kept := abi.Permissions{
 		Net:       NetworkOf(abi.Permissions{Net: gone.Net}).lacks(p).Net,
@@ -86,6 +87,9 @@ func Remove(p, gone abi.Permissions) abi.Permissions {
 		Secrets:   removeSecrets(p.Secrets, gone.Secrets),
 	}
 	kept.Credentials = removeCredentials(p.Credentials, gone.Credentials)
+	if gone.Storage == nil {
+		kept.Storage = p.Storage
+	}
 	return kept
 }
 
@@ -102,6 +106,7 @@ func Beyond(grant, held abi.Grant) abi.Grant {
 	more.Call = without(grant.Permissions.Call, held.Permissions.Call)
 	more.Secrets = secretsBeyond(grant.Permissions.Secrets, held.Permissions.Secrets)
 	more.Credentials = credentialsBeyond(grant.Permissions.Credentials, held.Permissions.Credentials)
+	more.Storage = storageBeyond(grant.Permissions.Storage, held.Permissions.Storage)
 	raised := func(limit, old int) int {
 		if limit > old {
 			return limit

@@ -56,6 +56,10 @@ const (
 	RenderNeedsCall
 	NotGrantedToFinder
 	LinkToPrivate
+	IsolatedFromStorage
+	StorageNeedsCall
+	StorageSealed
+	StorageReachesFurther
 
 	// The reasons to refuse a secret follow.
 

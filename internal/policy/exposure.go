@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/kind"
 )
 
 // An Exposure is all that a grant lets a package reach, beside what its own rules say.
@@ -43,6 +44,7 @@ func ExposureOf(grant abi.Grant, plugins []abi.PluginInfo) Exposure {
 		if recorded, isRecorded := grant.Loans[entry]; isRecorded {
 			newRules := networkOfLoan(recorded).lacks(abi.Permissions{Net: call.Loan.Net, LAN: call.Loan.LAN})
 			call.HasGrown = !IsEmpty(newRules) || len(without(call.Loan.Variables, recorded.Variables)) > 0
+			call.HasGrown = call.HasGrown || call.Loan.Storage && !recorded.Storage
 			call.Loan = recorded
 		}
 		exposure.Calls[entry] = call
@@ -80,6 +82,7 @@ func currentLoan(grant abi.Grant, entry string, plugins []abi.PluginInfo) (loan 
 func addToLoan(loan abi.Loan, plugin abi.PluginInfo) abi.Loan {
 	p := plugin.Grant.Permissions
 	loan.Variables = union(loan.Variables, slices.Concat(VariableNames(p), allKeyNames(p), slices.Sorted(maps.Keys(plugin.Grant.Settings))))
+	loan.Storage = loan.Storage || p.Storage != nil && !kind.Of(plugin.Kind).IsIsolated
 	if (&Principal{PluginInfo: plugin}).network().isEmpty() {
 		return loan
 	}

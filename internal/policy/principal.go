@@ -24,6 +24,9 @@ type Principal struct {
 	loanNetworks map[string]Network
 	boundSecrets []boundSecret
 	credentials  []*HeldCredential
+
+	makeSeal sync.Once
+	sealText string
 }
 
 // parseRules reads the rules on first use, since most calls make no request.

@@ -19,7 +19,7 @@ var layers = [][]string{
 	{"sandbox", "builtin"},
 	{"internal/content", "internal/browser", "internal/advice", "internal/hostfn"},
 	{"internal/policy", "internal/pack"},
-	{"internal/kind", "internal/meter"},
+	{"internal/kind", "internal/meter", "internal/memstore"},
 	{"internal/base", "internal/testenv"},
 	{"abi"},
 }

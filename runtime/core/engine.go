@@ -3,7 +3,7 @@
 // Make an [Engine] with [New], giving it each [Package] and what that was
 // granted. Call a package's own functions through an [Export], and give it yours
 // as a [Func]. [Engine.Call] runs a tool or any other plugin. A package can do nothing but
-// compute until its [abi.Grant] says otherwise, and nothing survives from one call to the next.
+// compute until its [abi.Grant] says otherwise, and only its storage survives from one call to the next.
 //
 // A package's modules are bundled in a child process, which is this same program
 // entered from an init function. So other init functions may run in that child too.
@@ -19,6 +19,7 @@ import (
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/base/child"
+	"github.com/grotto-run/grotto/internal/memstore"
 	"github.com/grotto-run/grotto/runtime/internal/catalog"
 	"github.com/grotto-run/grotto/runtime/internal/guard"
 	"github.com/grotto-run/grotto/runtime/internal/kit"
@@ -35,8 +36,9 @@ type Engine struct {
 	kit      *kit.Kit
 	children child.Share
 	cache    pagecache.Cache
-	// tokens serves options that have no store of their own.
+	// tokens and store serve options that have none of their own.
 	tokens  token.MemoryStore
+	store   memstore.Store
 	current atomic.Pointer[generation]
 }
 
@@ -82,6 +84,9 @@ func (e *Engine) Update(options Options) error {
 	if options.Tokens == nil {
 		options.Tokens = &e.tokens
 	}
+	if options.Store == nil {
+		options.Store = &e.store
+	}
 	outbound, err := guard.New(guard.Options{
 		Config:    options.Config,
 		Policies:  options.Policies,
@@ -90,6 +95,7 @@ func (e *Engine) Update(options Options) error {
 		Resolve:   options.Resolve,
 		Dial:      options.Dial,
 		Tokens:    options.Tokens,
+		Store:     options.Store,
 		Minter:    e.kit.Minter,
 		IsTenant:  e.tenant != "",
 	})

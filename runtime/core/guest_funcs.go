@@ -24,6 +24,9 @@ func guestFuncs() map[string]hostfn.Func {
 	funcs["function.call"] = guestFunction
 	funcs["bytes.put"] = guestPutBytes
 	funcs["bytes.take"] = guestTakeBytes
+	funcs["storage.get"] = guestStorageGet
+	funcs["storage.list"] = guestStorageList
+	funcs["storage.write"] = guestStorageWrite
 	return funcs
 }
 

@@ -39,6 +39,8 @@ type Options struct {
 	// Tokens keeps the tokens of credentials. With nil they are kept in memory,
 	// and a refresh token that has been rotated is lost with the engine.
 	Tokens abi.TokenStore
+	// Store keeps what packages put in their storage. With nil that is kept in memory, and is lost with the engine.
+	Store abi.Store
 
 	// Pool holds compiled code and idle sandboxes, and may serve many engines.
 	// With nil, the engine has one of its own that keeps nothing on disk.

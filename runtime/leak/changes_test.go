@@ -38,6 +38,7 @@ var permissionMakers = []func(*world) abi.Permissions{
 	permitFunction,
 	permitCredential,
 	permitSecretInBody,
+	permitStorage,
 	func(*world) abi.Permissions { return abi.Permissions{Env: []string{"REGION"}} },
 	func(w *world) abi.Permissions {
 		return abi.Permissions{Secrets: map[string]abi.Secret{"TOKEN": {Host: pick(w, grantableHosts[:2])}}}

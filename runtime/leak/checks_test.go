@@ -18,6 +18,7 @@ var checks = []func(*world, outcome){
 	checkSecretsGoOnlyToTheirHosts,
 	checkCredentialsStayWithTheirHosts,
 	checkPolicyHolds,
+	checkStoredDataKeepsItsBounds,
 	checkSiteHeadersAreTheUsersAlone,
 }
 

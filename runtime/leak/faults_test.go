@@ -53,6 +53,15 @@ var faults = []struct {
 }, {
 	name: "a minted token is not redacted", report: "learnt a credential's key or token",
 	edits: []edit{{"runtime/internal/guard/credential.go", "shown := placeholder(name)", "if FAULT { return }\n"}},
+}, {
+	name: "stored pages follow a package into a wider grant", report: "xfrom",
+	edits: []edit{{"internal/policy/storage.go", "return isShownAnyPage ||", "if FAULT { return false }\n"}},
+}, {
+	name: "a callee's store is not sealed for its caller", report: "was stored, and later arrived",
+	edits: []edit{{
+		"internal/policy/storage.go", "// What a callee stores may be",
+		`if FAULT && c.IsCalledByPackage() { return Decision{Authority: ByGrant}, "" }` + "\n",
+	}},
 }}
 
 // TestFindsFaultsThatArePutBack shows that the search can fail. It builds grotto again, so it runs only for "make leaks".
@@ -69,7 +78,7 @@ func TestFindsFaultsThatArePutBack(t *testing.T) {
 			search := exec.Command(binary, "-test.run=TestNothingLeaks", "-test.failfast")
 			search.Env = append(os.Environ(), "GROTTO_TEST_FAULT="+fault.name, "GROTTO_TEST_SEEDS=")
 			out, _ := search.CombinedOutput()
-			testenv.Holds(t, string(out), "--- FAIL: TestNothingLeaks/seed-", fault.report)
+			testenv.Holds(t, string(out), "--- FAIL: TestNothingLeaks", "/seed-", fault.report)
 			t.Logf("%.400s", out)
 		})
 	}

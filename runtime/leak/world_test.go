@@ -48,10 +48,15 @@ type world struct {
 	policyHosts func(hostname string) bool
 	// history says how the world came to be as it is.
 	history []string
+	// consentWhenKept holds, for each mark that has been stored, the consent of the packages that were running then.
+	consentWhenKept map[string]consent
+	// laterArrivals counts the arrivals of such marks in later calls.
+	laterArrivals int
 }
 
 func newWorld(t *testing.T, seed int) *world {
 	w := &world{T: t, random: rand.New(rand.NewPCG(uint64(seed), 0)), network: newNetwork(t)}
+	w.consentWhenKept = map[string]consent{}
 	variables := []abi.Variable{
 		{Name: "CLIENT", Value: "client"},
 		{Name: keyVariable, Value: valueOf(keyVariable)},

@@ -31,6 +31,7 @@ type tenant struct {
 	// Each of these admits one request at a time, so that a tenant holds at most one of the database's
 	// connections for each kind of work, and is in a queue that all tenants share at most once.
 	uploading, changing, reporting slots
+	values                         *values
 
 	// refreshing guards loaded.
 	refreshing slots
@@ -53,6 +54,7 @@ func (ts *Tenants) newTenant(row *store.Tenant) (*tenant, error) {
 		reporting:  make(slots, 1),
 		refreshing: make(slots, 1),
 	}
+	t.values = newValues(t)
 	engine, err := runtime.New(t.options(store.Contents{}))
 	t.account = &Account{Name: row.Name, engine: engine, backend: t}
 	return t, err
@@ -68,6 +70,7 @@ func (t *tenant) options(contents store.Contents) runtime.Options {
 	options.Tenant = t.id
 	options.Audit = gather
 	options.Tokens = t.store.MintedTokens(t.id)
+	options.Store = t.values
 	options.Policies = t.all.policiesWith(contents.Policy)
 	options.LookupEnv = func(name string) (string, bool) {
 		value, ok := contents.Secrets[name]

@@ -165,6 +165,7 @@ func (s *Store) Withdraw(ctx context.Context, by Author, name string) error {
 			if inUse := packageInUse(t, tenant, name); inUse != nil && inUse.FromCatalog {
 				// The tenant's own earlier uploads of that name stay, since they are not the operator's to withdraw.
 				retire(t, tenant, *inUse)
+				dropValues(t, tenant, name)
 				t.audit(tenant, by, abi.Record{Action: "package.withdraw", Package: name, Hash: inUse.Hash})
 			}
 		}

@@ -12,6 +12,7 @@ const (
 	maxSecrets  = 200
 	storedBytes = `SELECT (SELECT COALESCE(SUM(size), 0) FROM packages WHERE tenant = $1) +
 		(SELECT COALESCE(SUM(size), 0) FROM versions WHERE tenant = $1) +
+		(SELECT COALESCE(SUM(size), 0) FROM stores WHERE tenant = $1) +
 		(SELECT COALESCE(SUM(size), 0) FROM reviews WHERE tenant = $1) +
 		(SELECT COALESCE(SUM(LENGTH(sealed)), 0) FROM secrets WHERE tenant = $1)`
 )

@@ -274,6 +274,7 @@ func (s *Store) DeletePackage(ctx context.Context, by Author, tenant, name strin
 
 func deletePackage(t *transaction, tenant, name string) (hash string, found bool) {
 	found = deleteReviews(t, "tenant = $1 AND name = $2", tenant, name)
+	dropValues(t, tenant, name)
 	for _, old := range versionsOf(t, tenant, name) {
 		deleteVersion(t, tenant, old)
 		found = true

@@ -138,6 +138,7 @@ func (s *Store) PurgeRemoved(ctx context.Context) error {
 func tenantTables() []tenantTable {
 	return []tenantTable{
 		{"archives", "name", 1},
+		{"stored_values", "name", 50},
 		{"packages", "name", rowsPerStep},
 		{"versions", "name", rowsPerStep / maxVersions},
 		{"reviews", "id", rowsPerStep},

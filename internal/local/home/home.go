@@ -22,6 +22,7 @@ import (
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/base/jsonfile"
 	"github.com/grotto-run/grotto/internal/base/userfile"
+	"github.com/grotto-run/grotto/internal/local/sqlstore"
 )
 
 const (
@@ -40,6 +41,8 @@ type Home struct {
 	CacheDir string
 	// UserDir is the user's home directory, or "".
 	UserDir string
+
+	storage sqlstore.File
 }
 
 // Open finds the home, and makes it if need be. A home that cannot be written to
@@ -57,6 +60,7 @@ func Open() (*Home, error) {
 	if err != nil {
 		return nil, unwritable("made", err)
 	}
+	h.storage.Path = filepath.Join(h.Dir, "storage.db")
 	h.PluginsDir = filepath.Join(h.Dir, "plugins")
 	err = os.MkdirAll(h.PluginsDir, 0o700)
 	if isReadOnly(err) {

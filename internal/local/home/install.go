@@ -76,7 +76,7 @@ func (h *Home) Install(ctx context.Context, name string, files pack.Files, pin P
 		if err != nil {
 			return err
 		}
-		if err := h.claim(name, pins[name], replaces); err != nil {
+		if err := h.claim(ctx, name, pins[name], replaces); err != nil {
 			return err
 		}
 		pins[name] = pin
@@ -89,7 +89,7 @@ func (h *Home) Install(ctx context.Context, name string, files pack.Files, pin P
 }
 
 // claim fails unless a name is free, or has the pin that is to be replaced. A new package inherits nothing from an earlier one.
-func (h *Home) claim(name string, held Pin, replaces *Pin) error {
+func (h *Home) claim(ctx context.Context, name string, held Pin, replaces *Pin) error {
 	if replaces != nil {
 		if !reflect.DeepEqual(held, *replaces) {
 			return abi.Errorf(abi.CodeInvalidInput, "another command changed %s meanwhile", name).WithHint("try again")
@@ -99,7 +99,7 @@ func (h *Home) claim(name string, held Pin, replaces *Pin) error {
 	if err := h.CheckFree(name); err != nil {
 		return err
 	}
-	return h.forget(filepath.Join(h.PluginsDir, name))
+	return h.forget(ctx, filepath.Join(h.PluginsDir, name))
 }
 
 func (h *Home) writePending(name string, files pack.Files) error {
@@ -137,7 +137,7 @@ func (h *Home) Remove(ctx context.Context, name, dir string) error {
 	return h.exclusively(ctx, func() error {
 		pins, err := h.ReadLock(h.LockPath())
 		if err == nil {
-			err = h.forget(dir)
+			err = h.forget(ctx, dir)
 		}
 		if err == nil {
 			err = h.discard(name)

@@ -123,6 +123,9 @@ func (m *Manager) Revoke(ctx context.Context, p Installed, gone abi.Permissions)
 			return policy.RevokeAll(held), nil
 		}
 		kept := policy.Revoke(held, gone)
+		if gone.Storage != nil {
+			taken.Permissions.Storage = held.Permissions.Storage
+		}
 		if advice.Flags(kept.Permissions) == advice.Flags(held.Permissions) {
 			return held, abi.Errorf(abi.CodeNotFound, "%s was not granted %s", p.Name, advice.Flags(gone)).
 				WithHint("it has: %s", cmp.Or(advice.Flags(held.Permissions), "nothing"))

@@ -61,7 +61,11 @@ func (m *Manager) Try(ctx context.Context, engine *runtime.Engine, trial Trial) 
 	}
 	isSame := func(other runtime.Package) bool { return other.Dir == p.Dir || other.Name == p.Name }
 	others := slices.DeleteFunc(slices.Clone(m.Options.Packages), isSame)
-	if err := engine.Update(m.engineOptions(append([]runtime.Package{p}, others...))); err != nil {
+	options := m.engineOptions(append([]runtime.Package{p}, others...))
+	if !policy.IsEmptyGrant(once) {
+		options.Store = m.Home.TrialStore(p.Dir)
+	}
+	if err := engine.Update(options); err != nil {
 		return runtime.PackageInfo{}, err
 	}
 	infos, err := engine.Packages(ctx)

@@ -36,7 +36,7 @@ var Version = sync.OnceValue(func() string {
 })
 
 // grottoModules are imported as "grotto:NAME", and are in modules/NAME.js.
-var grottoModules = []string{"host", "html"}
+var grottoModules = []string{"host", "html", "storage"}
 
 // provided are the modules of Node's that have a file in modules/, and the packages that would need sockets.
 var provided = []string{

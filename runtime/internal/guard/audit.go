@@ -76,7 +76,7 @@ func (s *Scope) RecordCall(record abi.Record) {
 			s.write(omitted)
 		}
 	}
-	record.Event = abi.EventCall
+	record.Event, record.StorageReads = abi.EventCall, s.storageReads.Load()
 	s.write(record)
 }
 

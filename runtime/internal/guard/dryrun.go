@@ -10,7 +10,7 @@ import (
 	"github.com/grotto-run/grotto/internal/policy"
 )
 
-// A DryRun meets the same decisions as a real call, but has no network and no audit log.
+// A DryRun meets the same decisions as a real call, but has no network, no audit log, and storage that starts empty and is not kept.
 type DryRun struct {
 	// StandsIn chooses the variables for which a package is shown a stand-in, to see what it does with them.
 	StandsIn func(packageName string, variable UngrantedVariable) bool

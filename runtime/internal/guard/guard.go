@@ -38,6 +38,7 @@ type Options struct {
 	Resolve   func(ctx context.Context, host string) ([]netip.Addr, error)
 	Dial      func(ctx context.Context, network, address string) (net.Conn, error)
 	Tokens    abi.TokenStore
+	Store     abi.Store
 	// Minter makes credentials. With nil, none can be used.
 	Minter token.Minter
 	// IsTenant says that the packages are a client's, and not those of the machine's own user.

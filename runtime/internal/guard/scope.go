@@ -22,6 +22,8 @@ type Scope struct {
 	allowance   *allowance
 	// id is that of the call in audit records.
 	id uint64
+	// storageReads counts the plugin's own, for the record of its call.
+	storageReads atomic.Int64
 
 	mu sync.Mutex
 	// read lists the first variables that the plugin read. readPlain is set if any read gave a variable's own value.
@@ -38,6 +40,7 @@ type allowance struct {
 	requests, calls, bytes, logged atomic.Int64
 	functionCalls                  atomic.Int64
 	scriptRequests                 atomic.Int64
+	storage                        storageAllowance
 	records                        recordLimiter
 	// windows counts the large decoders that are open.
 	windows atomic.Int64
@@ -92,6 +95,9 @@ func (s *Scope) WasDenied() bool {
 	defer s.mu.Unlock()
 	return s.wasDenied
 }
+
+// Warn tells the user of something once, however often it happens in the call.
+func (s *Scope) Warn(text string) { s.session.warn(text) }
 
 // Log charges for a line of console output.
 func (s *Scope) Log(text string) error {

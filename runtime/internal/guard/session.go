@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/memstore"
 	"github.com/grotto-run/grotto/internal/policy"
 )
 
@@ -34,6 +36,7 @@ type Session struct {
 	ctx     context.Context
 	start   Start
 	network network
+	store   abi.Store
 	// judging admits one goroutine at a time to looking up the user's page.
 	judging sync.Mutex
 
@@ -48,9 +51,9 @@ type Session struct {
 
 // Begin starts a call. Its records are audited under ctx. It fails only for a malformed URL.
 func (g *Guard) Begin(ctx context.Context, start Start) (*Session, error) {
-	session := &Session{guard: g, ctx: ctx, start: start, network: g.internet}
+	session := &Session{guard: g, ctx: ctx, start: start, network: g.internet, store: g.options.Store}
 	if start.DryRun != nil {
-		session.network = offline{start.DryRun.Answer}
+		session.network, session.store = offline{start.DryRun.Answer}, new(memstore.Store)
 	}
 	session.held.IsRemote = start.Remote
 	session.held.Link = start.Link

@@ -20,7 +20,9 @@ function offerLinks({ data, pageURL }) {
 export async function probe(input, context) {
   const plan = input.match(/plan_[a-z0-9_-]+/)?.[0] ?? "plan_request";
   const [, route, ...callees] = plan.split("_");
-  const marks = new Set([...marksIn(input), `zqby${index}`]);
+  // A page holds a stored mark only if another package returned it, and a result is for whoever asked.
+  const shown = marksIn(input).filter((mark) => !mark.startsWith("zqkept"));
+  const marks = new Set([...shown, `zqby${index}`]);
   const learn = (text) => {
     for (const mark of marksIn(text)) marks.add(mark);
   };

@@ -189,3 +189,24 @@ CREATE TABLE minted (
     renewed      BIGINT NOT NULL,
     PRIMARY KEY (tenant, name)
 );
+
+-- A row of stores is one package's storage, with its totals. It outlives the package's versions.
+CREATE TABLE stores (
+    tenant  TEXT NOT NULL REFERENCES tenants (id) ON DELETE CASCADE,
+    package TEXT NOT NULL,
+    seal    TEXT NOT NULL,
+    size    BIGINT NOT NULL,
+    entries BIGINT NOT NULL,
+    PRIMARY KEY (tenant, package)
+);
+
+CREATE TABLE stored_values (
+    tenant  TEXT NOT NULL REFERENCES tenants (id) ON DELETE CASCADE,
+    package TEXT NOT NULL,
+    name    BYTEA NOT NULL,
+    size    BIGINT NOT NULL,
+    expires BIGINT NOT NULL, -- milliseconds since 1970, or 0 for never
+    value   BYTEA NOT NULL,
+    PRIMARY KEY (tenant, package, name)
+);
+CREATE INDEX stored_values_by_expiry ON stored_values (tenant, package, expires) WHERE expires > 0;
