@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime"
@@ -20,6 +21,8 @@ type Run struct {
 	Timeout time.Duration
 	// Owner is what its host functions get from their call's Owner method.
 	Owner any
+	// Clock is what the guest's clock says as the run begins. Zero is the present.
+	Clock time.Time
 }
 
 // A run is a load or call in progress. It is the guest's [qjs.Host], and the call
@@ -223,7 +226,9 @@ func (r *run) Stop(err error) { r.stop(err) }
 func (r *run) Release(bytes int) { _ = r.Hold(-bytes) }
 
 // Now implements [qjs.Host]. It never goes back.
-func (r *run) Now() time.Time { return time.Unix(0, r.began.UnixNano()).Add(time.Since(r.began)) }
+func (r *run) Now() time.Time {
+	return time.Unix(0, cmp.Or(r.Clock, r.began).UnixNano()).Add(time.Since(r.began))
+}
 
 // Context implements hostfn.Call.
 func (r *run) Context() context.Context { return r.ctx }

@@ -37,6 +37,8 @@ type app struct {
 	poolOptions runtime.PoolOptions
 	// withoutBrowser is set by a server that was not told to render.
 	withoutBrowser bool
+	// take is set while run --record calls its plugin.
+	take *take
 
 	home   *home.Home
 	state  *home.State

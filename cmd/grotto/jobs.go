@@ -35,6 +35,9 @@ func (a *app) call(ctx context.Context, request runtime.Request) (runtime.Result
 			a.console.Log(message.Plugin, message.Text)
 		}
 	}
+	if a.take != nil {
+		return a.take.call(ctx, a.engine, request)
+	}
 	return a.engine.Call(ctx, request)
 }
 

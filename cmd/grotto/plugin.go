@@ -14,7 +14,7 @@ import (
 
 func pluginCommand(a *app) *cobra.Command {
 	return group("plugin", "Install, inspect and permit plugins",
-		pluginAddCommand(a), pluginUpdateCommand(a), pluginSyncCommand(a), pluginNewCommand(a),
+		pluginAddCommand(a), pluginUpdateCommand(a), pluginSyncCommand(a), pluginNewCommand(a), pluginTestCommand(a),
 		pluginListCommand(a), pluginShowCommand(a), pluginValidateCommand(a), pluginGrantCommand(a), pluginRevokeCommand(a),
 		pluginSetCommand(a), pluginLoginCommand(a), pluginLogoutCommand(a),
 		a.named("use", "Configure a plugin for its type", func(ctx context.Context, name string) error { return a.manager().Use(ctx, name) }),
@@ -93,7 +93,7 @@ func pluginNewCommand(a *app) *cobra.Command {
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		example, err := scaffold.New(args[0], kind)
 		if dir := advice.Quote(args[0]); err == nil {
-			a.console.Notef("Made %s. Edit its main.js, and then:\n  grotto run %s %s\n  grotto plugin add --link %[2]s", term.Line(args[0]), dir, example)
+			a.console.Notef("Made %s. Edit its main.js, and then:\n  grotto run %s %s\n  grotto plugin test %[2]s\n  grotto plugin add --link %[2]s", term.Line(args[0]), dir, example)
 		}
 		return err
 	}

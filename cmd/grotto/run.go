@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"github.com/grotto-run/grotto/internal/job"
 	"github.com/grotto-run/grotto/internal/kind"
 	"github.com/grotto-run/grotto/internal/local/manage"
+	"github.com/grotto-run/grotto/internal/recording"
 	"github.com/grotto-run/grotto/runtime"
 )
 
@@ -30,6 +32,7 @@ type runOptions struct {
 
 func runCommand(a *app) *cobra.Command {
 	var approve bool
+	var testPath string
 	var options runOptions
 	command := &cobra.Command{
 		Use:   "run DIR ARG…",
@@ -45,11 +48,16 @@ func runCommand(a *app) *cobra.Command {
 	}
 	permissions, settings := permissionFlags(command, false), settingsFlag(command)
 	command.RunE = a.opened(func(ctx context.Context, args []string) error {
+		if command.Flags().Changed("record") {
+			if err := checkTestPath(args[0], testPath); err != nil {
+				return err
+			}
+		}
 		given, err := permissions()
 		if err != nil {
 			return err
 		}
-		trial := manage.Trial{Path: args[0], More: given, Approve: approve, Hint: a.sameCommandWith}
+		trial := manage.Trial{Path: args[0], More: given, Approve: approve, IsAlone: testPath != "", Hint: a.sameCommandWith}
 		if trial.Settings, err = settings(); err != nil {
 			return err
 		}
@@ -65,11 +73,17 @@ func runCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.runPlugin(ctx, command, plugin, in, options)
+		if testPath == "" {
+			return a.runPlugin(ctx, command, plugin, in, options)
+		}
+		a.take = &take{dir: trial.Path, path: testPath, subject: recording.Subject{Manifest: loaded.Manifest, Variable: a.engine.Variable}}
+		failure := a.runPlugin(ctx, command, plugin, in, options)
+		return cmp.Or(a.saveTake(ctx), failure)
 	})
 	inputFlags(command, &options)
 	a.jsonFlag(command)
 	command.Flags().BoolVar(&approve, "approve", false, "grant what the manifest asks")
+	command.Flags().StringVar(&testPath, "record", "", "save the call as a test, in a `file` such as DIR/tests/NAME.har")
 	command.Flags().Lookup("plugin").Usage = "Which of the package's plugins to run, by its name or its type"
 	return command
 }

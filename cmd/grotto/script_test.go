@@ -37,10 +37,13 @@ func emptyHome(dir string) []string {
 	}
 }
 
-// site serves the example page, and a wiki whose token is wiki-token. It returns its host and port.
+// site serves the example page, a token, and a wiki whose token is wiki-token. It returns its host and port.
 func site(t *testing.T) string {
 	mux := http.NewServeMux()
 	mux.Handle("/", http.FileServer(http.Dir(filepath.Join(testenv.Root(), "examples"))))
+	mux.HandleFunc("/token.json", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `{"access_token": "hush/minted"}`)
+	})
 	mux.HandleFunc("/rest/api/search", func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer wiki-token" {
 			w.WriteHeader(http.StatusUnauthorized)

@@ -68,7 +68,7 @@ func NewInternet(t testing.TB) *Internet {
 	return n
 }
 
-var certifiedNames = []string{"example.com", "*.example.com", "*.github.com", "*.githubusercontent.com"}
+var certifiedNames = []string{"example.com", "*.example.com", "*.github.com", "*.githubusercontent.com", "*.atlassian.com"}
 
 func certificate(t testing.TB) tls.Certificate {
 	public, private, err := ed25519.GenerateKey(nil)

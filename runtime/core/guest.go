@@ -31,7 +31,8 @@ func (v *invocation) runGuest(ctx context.Context, snapshot *sandbox.Snapshot, i
 	for _, argument := range spec.Encode(in, v.plugin.TakesURL()) {
 		arguments = append(arguments, argument)
 	}
-	text, thrown := snapshot.Call(ctx, sandbox.Run{Budget: v.budget, Owner: v}, arguments...)
+	terms := sandbox.Run{Budget: v.budget, Owner: v, Clock: v.call.loader.Session.Began()}
+	text, thrown := snapshot.Call(ctx, terms, arguments...)
 	if thrown == nil && v.call.request.Log != nil {
 		catalog.NoteLoadReads(snapshot, v.scope)
 		v.scope.NoteSuccess()

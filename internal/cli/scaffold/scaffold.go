@@ -1,4 +1,4 @@
-// Package scaffold makes a new package that works as it is.
+// Package scaffold makes a new package that works as it is, with a test that passes.
 package scaffold
 
 import (
@@ -46,6 +46,9 @@ func New(dir, typeName string) (arguments string, err error) {
 		if err := os.WriteFile(filepath.Join(dir, file), []byte(content), 0o666); err != nil {
 			return "", err
 		}
+	}
+	if err := firstTest(name, abi.Kind(typeName)).Write(filepath.Join(dir, "tests", "first.har")); err != nil {
+		return "", err
 	}
 	switch abi.Kind(typeName) {
 	case abi.KindSearch, abi.KindEngine:

@@ -49,6 +49,8 @@ type Trial struct {
 	Settings map[string]string
 	// Approve also gives it what its manifest asks.
 	Approve bool
+	// IsAlone leaves out the user's other packages, choice of plugins and browser, which a replay will not have either.
+	IsAlone bool
 	// Hint words how to give it what it lacks.
 	Hint func(missing abi.Permissions) string
 }
@@ -62,6 +64,9 @@ func (m *Manager) Try(ctx context.Context, engine *runtime.Engine, trial Trial) 
 	isSame := func(other runtime.Package) bool { return other.Dir == p.Dir || other.Name == p.Name }
 	others := slices.DeleteFunc(slices.Clone(m.Options.Packages), isSame)
 	options := m.engineOptions(append([]runtime.Package{p}, others...))
+	if trial.IsAlone {
+		options.Packages, options.Config.Plugins, options.Render = options.Packages[:1], nil, false
+	}
 	if !policy.IsEmptyGrant(once) {
 		options.Store = m.Home.TrialStore(p.Dir)
 	}

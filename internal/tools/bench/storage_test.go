@@ -56,7 +56,9 @@ func BenchmarkStorage(tb *testing.B) {
 		grant := `{"permissions": {"lan": ["` + site.URL + `"], "storage": {"maxMiB": 1}}}`
 		testenv.Equal(b, s.do("POST /v1/plugins/p/grant", grant, io.Discard), http.StatusOK)
 		report(where, 501, func(input string) func() {
-			return func() { testenv.Equal(b, s.do("POST /v1/call/p", `{"args": ["`+input+`"]}`, io.Discard), http.StatusOK) }
+			return func() {
+				testenv.Equal(b, s.do("POST /v1/call/p", `{"args": ["`+input+`"]}`, io.Discard), http.StatusOK)
+			}
 		})
 	}
 	tb.Run("sqlite", func(tb *testing.B) { forTenant(tb, "on SQLite", filepath.Join(tb.TempDir(), "grotto.db")) })

@@ -95,7 +95,7 @@ func (s *Scope) run(x *exchange, redirect string) (*http.Response, error) {
 // follow sends each hop of an exchange in turn.
 func (s *Scope) follow(x *exchange, redirect string) (*http.Response, error) {
 	for {
-		resp, err := s.sendAuthenticated(x)
+		resp, err := s.sendOrReplay(x)
 		if err != nil {
 			return nil, err
 		}
@@ -136,8 +136,8 @@ func (s *Scope) checkAddress(x *exchange, class policy.Reach) error {
 	return nil
 }
 
-// send judges and sends one hop of an exchange.
-func (s *Scope) send(x *exchange) (*http.Response, error) {
+// judge fails if the exchange's next hop may not be sent, whatever its address. It returns the secrets that the hop holds.
+func (s *Scope) judge(x *exchange) (policy.Decision, []secretUse, error) {
 	decision := s.decide(x)
 	uses, misuse := s.findSecrets(x)
 	if !decision.IsAllowed() {
@@ -146,10 +146,16 @@ func (s *Scope) send(x *exchange) (*http.Response, error) {
 			decision.Lacks = policy.Merge(decision.Lacks, refused.decision.Lacks)
 			decision.Secret = refused.decision.Secret
 		}
-		return nil, refusal{decision, x.target}
+		return decision, nil, refusal{decision, x.target}
 	}
-	if misuse != nil {
-		return nil, misuse
+	return decision, uses, misuse
+}
+
+// send judges and sends one hop of an exchange.
+func (s *Scope) send(x *exchange) (*http.Response, error) {
+	decision, uses, err := s.judge(x)
+	if err != nil {
+		return nil, err
 	}
 	if err := s.session.checkRedirect(x); err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/memstore"
 	"github.com/grotto-run/grotto/internal/policy"
+	"github.com/grotto-run/grotto/internal/tape"
 )
 
 // A Start says what a call is about.
@@ -37,6 +38,8 @@ type Session struct {
 	start   Start
 	network network
 	store   abi.Store
+	// tape is zero unless the call is recorded or replayed.
+	tape tape.Tape
 	// judging admits one goroutine at a time to looking up the user's page.
 	judging sync.Mutex
 
@@ -54,6 +57,8 @@ func (g *Guard) Begin(ctx context.Context, start Start) (*Session, error) {
 	session := &Session{guard: g, ctx: ctx, start: start, network: g.internet, store: g.options.Store}
 	if start.DryRun != nil {
 		session.network, session.store = offline{start.DryRun.Answer}, new(memstore.Store)
+	} else if t := tape.From(ctx); t != nil {
+		session.useTape(t)
 	}
 	session.held.IsRemote = start.Remote
 	session.held.Link = start.Link

@@ -51,6 +51,9 @@ func (s *Scope) ReadStored(ctx context.Context, key string) (string, error) {
 	if isOpen, err := s.openStorage(state.Seal); !isOpen {
 		return "", err
 	}
+	if found := s.session.tape.Found; found != nil {
+		found(key, state.Value)
+	}
 	return state.Value, s.chargeStorage(len(state.Value))
 }
 
@@ -66,6 +69,9 @@ func (s *Scope) ListStored(ctx context.Context, prefix string) ([]string, error)
 	}
 	if isOpen, err := s.openStorage(seal); !isOpen {
 		return nil, err
+	}
+	if listed := s.session.tape.Listed; listed != nil {
+		listed(keys)
 	}
 	// A row takes the database about as long as this many bytes of a value do.
 	const bytesPerRow = 1 << 10
@@ -101,6 +107,9 @@ func (s *Scope) WriteStored(ctx context.Context, write Write) (isWritten bool, e
 		s.Record(abi.Record{Event: abi.EventStorage, Action: "clear", Reason: "the package reaches further than when it stored that"})
 	}
 	s.Record(record)
+	if wrote := s.session.tape.Wrote; wrote != nil && err == nil {
+		wrote(write.Key, write.Value)
+	}
 	return err == nil, err
 }
 
