@@ -10,8 +10,9 @@ import (
 )
 
 // maxDirtyBytes is the most that a reset copies. A page that was once written is
-// copied by each later reset, so past this they are all given back instead.
-const maxDirtyBytes = 1 << 20
+// copied by each later reset, so past this they are all given back instead. A page that
+// is given back costs far more to write again, and one use of a library such as zod writes 2 MiB.
+const maxDirtyBytes = 4 << 20
 
 // The bits of an entry in /proc/self/pagemap.
 const (
