@@ -90,7 +90,7 @@ declare namespace Grotto {
   interface Tool<Input = any, Output = unknown> {
     /** Agents read it to choose the tool. Up to 2,000 characters. */
     description: string;
-    /** A JSON Schema of an object, or a schema of a library that can give one, such as zod 4.2. */
+    /** A JSON Schema of an object, or a schema of a library that can give one, such as zod. */
     inputSchema: object;
     outputSchema?: object;
     /** Hints for MCP clients. Nothing enforces them. */

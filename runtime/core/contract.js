@@ -107,7 +107,7 @@
 
   /** The same, but that bytes go to the host, and a ticket takes their place. @this {any} @param {string} key @param {any} value */
   function withTickets(key, value) {
-    if (typeof value === "string" || typeof value === "boolean") return value;
+    if (typeof value === "string" || typeof value === "boolean" || Number.isFinite(value)) return value;
     // A Buffer has been through its toJSON by now.
     const original = value?.type === "Buffer" ? this[key] : value;
     if (original instanceof ArrayBuffer || ArrayBuffer.isView(original)) return __host("bytes.put", original);
@@ -187,16 +187,14 @@
   }
 
   /** @type {typeof __hostFunction} */
-  const hostFunction =
-    (name) =>
-    (input) => {
-      const result = __host("function.call", name, toJSON(input, `the input of ${name}`, withTickets));
-      return typeof result === "string" ? fromHost(result) : result.then(fromHost);
-    };
+  const hostFunction = (name) => (input) => {
+    const result = __host("function.call", name, toJSON(input, `the input of ${name}`, withTickets));
+    return typeof result === "string" ? fromHost(result) : result.then(fromHost);
+  };
   Object.defineProperty(globalThis, "__hostFunction", { value: hostFunction });
 
   async function load() {
-    /** @type {{plugins: Declared[], problems: string[], exports: string[], functions: string[], thrown: object[], defaultShape?: string}} */
+    /** @type {{plugins: Declared[], thrown: object[], defaultShape?: string} & Record<"problems" | "exports" | "functions", string[]>} */
     const found = { plugins: [], problems: [], exports: [], functions: [], thrown: [] };
     for (const entry of __entries) {
       let module;
@@ -232,7 +230,6 @@
   }
 
   /** @type {typeof __main} */
-  const main = (type, name, a, b) =>
-    type === undefined ? load() : /** @type {Declared} */ (declared.get(keyOf(type, name))).run(a, b);
+  const main = (type, name, a, b) => (type === undefined ? load() : /** @type {Declared} */ (declared.get(keyOf(type, name))).run(a, b));
   Object.defineProperty(globalThis, "__main", { value: main });
 })();

@@ -2,6 +2,8 @@ package core
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -97,4 +99,24 @@ func TestAnotherExportNamedToolsIsIgnored(t *testing.T) {
 		testenv.Equal(t, w.mustSearch("p"), "found")
 		testenv.Equal(t, w.logs.String(), "")
 	}
+}
+
+func TestToolWithZodSchemas(t *testing.T) {
+	const code = `import { z } from "zod";
+		export const tools = { invite: {
+			description: "Invites someone",
+			inputSchema: z.object({ email: z.email(), id: z.uuid().optional(), on: z.iso.datetime().optional(), site: z.hostname().optional() }),
+			outputSchema: z.object({ sent: z.boolean() }),
+			run: () => ({ sent: true }),
+		} };`
+	dir := t.TempDir()
+	testenv.OK(t, os.WriteFile(filepath.Join(dir, "main.js"), []byte(code), 0o600))
+	testenv.OK(t, os.CopyFS(filepath.Join(dir, "node_modules", "zod"), os.DirFS(filepath.Join(testenv.NPM(t), "node_modules", "zod"))))
+	w := newWorld(t)
+	w.Packages = []Package{{Name: "p", Dir: dir, AllTools: true}}
+	text, err := w.callTool("p_invite", `{"email": "a.b@example.com", "on": "2024-02-29T10:00:00Z", "site": "example.com"}`)
+	testenv.OK(t, err)
+	testenv.Equal(t, text, `{"sent":true}`)
+	_, err = w.callTool("p_invite", `{"email": "a..b@example.com"}`)
+	testenv.Fails(t, err, abi.CodeInvalidInput, `"email" must match the pattern`)
 }

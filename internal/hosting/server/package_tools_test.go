@@ -53,7 +53,8 @@ func TestTenantsTools(t *testing.T) {
 }
 
 func TestNoBuiltinToolCouldBeAPackages(t *testing.T) {
-	listed := decode[struct{ Result mcp.ListToolsResult }](t, newHost(t, "").tenant("acme").expect("POST /mcp", listToolsMessage, 200, "fetch"))
+	reply := newHost(t, "").tenant("acme").expect("POST /mcp", listToolsMessage, 200, "fetch")
+	listed := decode[struct{ Result mcp.ListToolsResult }](t, reply)
 	for _, tool := range listed.Result.Tools {
 		if strings.Contains(tool.Name, "_") || tool.Name == dispatcher {
 			t.Errorf("the built-in tool %q cannot be told from a package's", tool.Name)

@@ -77,7 +77,8 @@ func (c *Catalog) notFound(registry *Registry, job abi.Kind, name string, isConf
 			return abi.AsError(fmt.Errorf("package %q: %w", p.Name, problem))
 		}
 		isNamed := func(declared Declaration) bool { return p.fullName(declared) == name }
-		isMeant := p.Name == name || p.isExport(name) || len(registry.skipped[p]) > 0 && slices.ContainsFunc(p.result.Load().Plugins, isNamed)
+		isSkipped := len(registry.skipped[p]) > 0 && slices.ContainsFunc(p.result.Load().Plugins, isNamed)
+		isMeant := p.Name == name || p.isExport(name) || isSkipped
 		if problems := registry.Problems(p); isMeant && len(problems) > 0 {
 			return abi.AsError(fmt.Errorf("package %q cannot be used: %w", p.Name, problems[len(problems)-1]))
 		}

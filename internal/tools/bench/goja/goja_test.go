@@ -37,7 +37,9 @@ const (
 			const rate = stock(cart[0].sku) > 100 ? 0.75 : 1;
 			return cart.map((item) => ({ ...item, cents: Math.round(item.cents * rate) }));
 		}`
-	rounds = 300
+	// zod compiles a schema on first use. With this after it, that happens as the package loads.
+	firstUse = `; Cart.parse([{ sku: "abc", title: "", cents: 1, quantity: 1 }])`
+	rounds   = 200
 )
 
 type item struct {
@@ -111,7 +113,12 @@ func BenchmarkCall(b *testing.B) {
 	}
 	encoded, err := json.Marshal(cart)
 	testenv.OK(b, err)
-	for _, plugin := range [][2]string{{"a small plugin", smallPlugin}, {"a plugin that uses zod", zodPlugin}} {
+	plugins := [][2]string{
+		{"a small plugin", smallPlugin},
+		{"one that uses zod", zodPlugin},
+		{"zod first used at load", zodPlugin + firstUse},
+	}
+	for _, plugin := range plugins {
 		dir := b.TempDir()
 		testenv.OK(b, os.WriteFile(filepath.Join(dir, "main.js"), []byte(plugin[1]), 0o600))
 		testenv.OK(b, vendoring.Imports(plugin[1], testenv.NPM(b), dir))
