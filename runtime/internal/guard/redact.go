@@ -14,17 +14,17 @@ const (
 	maxSwelling = 10
 	// windowStep is what the length of held text is rounded up to, so that it does not tell a value's length.
 	windowStep = 2048
-	// The first half of a value counts as a partial echo if it has at least minPartBytes.
+	// Either half of a value counts as a partial echo if it has at least minPartBytes.
 	minPartBytes = 16
 )
 
-// errPartialEcho fails a response that holds the first half of a secret, and not the whole. Replacing
+// errPartialEcho fails a response that holds either half of a secret, and not the whole. Replacing
 // just the part that matches would show where a guess goes wrong, and so give a character a request.
 var errPartialEcho = errors.New("the response holds part of a secret")
 
 // A redactor turns secrets' values back into their placeholders. It serves only the host that they
-// belong to. What it lets through, and when, depends on a value only where the whole value or its
-// whole first half occurs. A nil redactor changes nothing.
+// belong to. What it lets through, and when, depends on a value only where the whole value or a
+// whole half of it occurs. A nil redactor changes nothing.
 type redactor struct {
 	echoes []echo
 	// window is how much of a stream must be held back, in case an echo starts there.
@@ -38,13 +38,25 @@ type echo struct {
 	value, shown []byte
 }
 
-// addSecret looks for a secret's value, and for its first half.
+// addSecret looks for a secret's value, and for each half of it. A server may cut an echo short, and
+// a plugin can have one drop the start, by putting the secret where the server expects "Bearer ".
 func (r *redactor) addSecret(value, shown string) {
 	r.addSpelling(value, shown)
-	// A secret that is a URL starts like any other URL of its service.
-	if half := max(minPartBytes, len(value)/2); half < len(value) && !strings.Contains(value, "://") {
-		r.echoes = append(r.echoes, echo{value: []byte(value[:half])})
+	half := max(minPartBytes, len(value)/2)
+	// A secret that is a URL is in part like any other URL of its service.
+	if half >= len(value) || strings.Contains(value, "://") {
+		return
 	}
+	r.echoes = append(r.echoes, echo{value: []byte(value[:half])})
+	// An email address ends like those of its owner's colleagues.
+	if !isEmailAddress(value) {
+		r.echoes = append(r.echoes, echo{value: []byte(value[len(value)-half:])})
+	}
+}
+
+func isEmailAddress(text string) bool {
+	_, domain, _ := strings.Cut(strings.ToLower(text), "@")
+	return strings.Contains(domain, ".") && strings.Trim(domain, "abcdefghijklmnopqrstuvwxyz0123456789.-") == ""
 }
 
 // addSpelling looks for one more text, such as a secret within Basic credentials.

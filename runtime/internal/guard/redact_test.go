@@ -52,10 +52,18 @@ func TestEchoesInEveryEncoding(t *testing.T) {
 		testenv.OK(t, err)
 		testenv.Equal(t, got, "[ "+want+" ] 100% \\n &amp;")
 	}
-	for _, cut := range []string{value[:len(value)-1], url.QueryEscape(value[:25])} {
+	for _, cut := range []string{value[:len(value)-1], url.QueryEscape(value[:25]), value[1:], url.QueryEscape(value[15:])} {
 		got, err := redactByteByByte(secrets, strings.NewReader("bad key "+cut+"…"))
 		testenv.Equal(t, got+fmt.Sprint(err), errPartialEcho.Error())
 	}
+}
+
+func TestColleaguesAddressIsNoEcho(t *testing.T) {
+	secrets := new(redactor)
+	secrets.addSecret("ada@research.example.com", "<user>")
+	text, err := redactByteByByte(secrets, strings.NewReader("ada@research.example.com, bob@research.example.com"))
+	testenv.OK(t, err)
+	testenv.Equal(t, text, "<user>, bob@research.example.com")
 }
 
 // pieces gives one piece of text for each read.

@@ -83,7 +83,12 @@ func (x *exchange) fields() []field {
 	}
 	for parameter := range strings.SplitSeq(x.target.Query, "&") {
 		key, value, _ := strings.Cut(parameter, "=")
-		all = append(all, field{text: key}, field{parameterSlot(key), value})
+		slot := parameterSlot(key)
+		// Some servers end a parameter at a semicolon too, and would read what follows as another.
+		if strings.Contains(parameter, ";") {
+			slot = policy.Slot{}
+		}
+		all = append(all, field{text: key}, field{slot, value})
 	}
 	return all
 }
