@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/evanw/esbuild/pkg/api"
@@ -15,7 +16,7 @@ import (
 	"github.com/grotto-run/grotto/abi"
 )
 
-// The namespaces of modules. None is esbuild's "file", which it would read from disk.
+// The namespaces of modules. None is [spaceDisk], which esbuild would read for itself.
 const (
 	spacePackage = "package"
 	spaceBuiltin = "grotto"
@@ -114,6 +115,7 @@ func compile(work request) (compilation, *response) {
 		Metafile:       true,
 		TsconfigRaw:    "{}",
 		LogLevel:       api.LogLevelSilent,
+		LogOverride:    map[string]api.LogLevel{emptySearch: api.LogLevelError},
 		LegalComments:  api.LegalCommentsNone,
 		Sourcemap:      api.SourceMapExternal,
 		SourcesContent: api.SourcesContentExclude,
@@ -127,6 +129,9 @@ func compile(work request) (compilation, *response) {
 			build.OnLoad(api.OnLoadOptions{Filter: ".*"}, r.onLoad)
 		}}},
 	})
+	if slices.ContainsFunc(result.Errors, isFromDiskSearch) {
+		return compilation{}, new(unexpandedImport())
+	}
 	if len(result.Errors) > 0 {
 		return compilation{}, new(describeFailure(result.Errors[0]))
 	}
@@ -225,6 +230,8 @@ func (r *resolver) noteRequirable() {
 
 func (r *resolver) onLoad(args api.OnLoadArgs) (api.OnLoadResult, error) {
 	switch args.Namespace {
+	case spaceDisk:
+		return api.OnLoadResult{}, errOnDisk
 	case spaceBuiltin:
 		return loadOwn(args)
 	case spaceMissing:
@@ -240,9 +247,9 @@ func (r *resolver) onLoad(args api.OnLoadArgs) (api.OnLoadResult, error) {
 	case ".node", ".wasm":
 		source = "throw new Error(" + quote(file+" cannot be loaded: a plugin has no native code or WebAssembly") + ")"
 	}
+	source = r.expandComputedImports(file, supplyNodeVersion(source))
 	// In a string the escape spells the same letter. In a comment it names no map for esbuild to read.
 	source = strings.ReplaceAll(source, " sourceMappingURL=", ` sourceMappingUR\u004c=`)
-	source = r.expandComputedImports(file, supplyNodeVersion(source))
 	return api.OnLoadResult{Contents: &source, Loader: loader}, nil
 }
 

@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -8,19 +9,36 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/evanw/esbuild/pkg/api"
 )
 
 // computedImport matches a call such as import(`./locales/${name}.js`), up to its first computed part.
 var computedImport = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("\\b(import|require)\\(\\s*(?:`(\\.\\.?/[^`$]*)\\$\\{|[\"'](\\.\\.?/[^\"'\n]*)[\"']\\s*\\+)")
+	const (
+		call     = `\b(import|require)\(\s*(?:/\*[^*]*\*/\s*)*`
+		template = "`(\\.\\.?/[^`$]*)\\$\\{"
+		sum      = "[\"'`](\\.\\.?/[^\"'`\n]*)[\"'`]\\s*\\+"
+	)
+	return regexp.MustCompile(call + "(?:" + template + "|" + sum + ")")
 })
+
+// mayHaveComputedImport spares most files a search of their whole text.
+func mayHaveComputedImport(source string) bool {
+	const maxCallBytes = 256
+	for after := range strings.SplitSeq(source, "require(") {
+		if computedImport().MatchString("require(" + after[:min(len(after), maxCallBytes)]) {
+			return true
+		}
+	}
+	return strings.Contains(source, "import(")
+}
 
 // expandComputedImports turns each import of a computed relative path into a
 // choice among the package's files that the path could name. esbuild would
 // look for them on the disk.
 func (r *resolver) expandComputedImports(file, source string) string {
-	signs := []string{"import(", "require(`", `/" +`, `/' +`}
-	if !slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(source, sign) }) {
+	if !mayHaveComputedImport(source) {
 		return source
 	}
 	var choosers strings.Builder
@@ -45,4 +63,29 @@ func (r *resolver) expandComputedImports(file, source string) string {
 		return chooser + call[len(verb):]
 	})
 	return source + choosers.String()
+}
+
+// A computed path can be spelt in ways that only a parser knows. esbuild then searches the disk, and cannot
+// be told not to. Each outcome of that search fails the build in the same words, so none tells what is there.
+const (
+	// spaceDisk is the namespace of a file that the search found.
+	spaceDisk = "file"
+	// emptySearch is the ID of the message for a search that found none.
+	emptySearch = "empty-glob"
+)
+
+var errOnDisk = errors.New("the file is on the disk")
+
+func isFromDiskSearch(message api.Message) bool {
+	cause, _ := message.Detail.(error)
+	hasNoFolder := strings.HasPrefix(message.Text, "Could not resolve ")
+	return errors.Is(cause, errOnDisk) || message.ID == emptySearch || hasNoFolder
+}
+
+// unexpandedImport names no place, since which of several is reported could depend on the disk.
+func unexpandedImport() response {
+	return response{
+		Problem: "it imports a computed path in a form that cannot be bundled",
+		Hint:    `write such a call plainly, as in import("./locales/" + name)`,
+	}
 }
