@@ -152,6 +152,13 @@ func (a *Admission) recordRefusal(ctx context.Context, record abi.Record, refusa
 	gather(ctx, record)
 }
 
+// RecordChange audits a change that is not made in the database.
+func (a *Admission) RecordChange(ctx context.Context, action string, count int) {
+	gather(ctx, abi.Record{
+		Time: time.Now().UTC(), Event: abi.EventChange, Decision: abi.Allowed, Actor: a.author().Actor, Action: action, Count: count,
+	})
+}
+
 // RequireScope fails, and records that, unless the client's token has one of the scopes that a route needs.
 func (a *Admission) RequireScope(ctx context.Context, route string, anyOf ...store.Scope) error {
 	if slices.ContainsFunc(anyOf, a.client.HasScope) {

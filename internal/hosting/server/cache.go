@@ -22,5 +22,8 @@ func useCache(ctx context.Context, r *request, in cacheInput) (cacheOutput, erro
 	// The request is small, but its work is not.
 	jobs.Compute = r.computeInLane
 	out, err := jobs.UseCache(ctx, in.CacheInput)
+	if out.Cleared != nil {
+		r.RecordChange(ctx, "cache.clear", *out.Cleared)
+	}
 	return cacheOutput{out, r.warning()}, err
 }

@@ -113,8 +113,15 @@ func makeRoom(t *transaction, tenant string) error {
 func (s *Store) SetConfig(ctx context.Context, by Author, tenant string, config abi.Config) error {
 	variables := config.Variables
 	config.Variables = nil
-	// The record names the variables, and has none of their values.
+	// The record names the variables and the headers, and has none of their values.
 	recorded := config
+	recorded.Headers = map[string]map[string]string{}
+	for host, headers := range config.Headers {
+		recorded.Headers[host] = map[string]string{}
+		for name := range headers {
+			recorded.Headers[host][name] = ""
+		}
+	}
 	for _, variable := range variables {
 		recorded.Variables = append(recorded.Variables, abi.Variable{Name: variable.Name})
 	}
