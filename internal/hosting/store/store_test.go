@@ -92,7 +92,8 @@ func TestTenants(t *testing.T) {
 		testenv.OK(t, err)
 		testenv.Equal(t, len(bearers), 1)
 		testenv.Equal(t, bearers[0].Token.ID, second.ID)
-		testenv.Equal(t, bearers[0].Tenant, Tenant{ID: id, Name: "acme", Suspended: true, Quota: Quota{16, 7, 60_000, 256}, Revision: 1})
+		testenv.Equal(t, bearers[0].Tenant,
+			Tenant{ID: id, Name: "acme", Suspended: true, Quota: Quota{16, 7, 60_000, 256}, Revision: 1})
 		testenv.Lacks(t, dump(t, s, "tenants", "tokens", "records"), second.Secret[7:])
 
 		for _, hash := range []string{"one", "two"} {
@@ -194,9 +195,13 @@ func TestJournal(t *testing.T) {
 		var writers sync.WaitGroup
 		for i := range 100 {
 			writers.Go(func() {
-				records := []abi.Record{{Time: now, Plugin: fmt.Sprint("p", i)}, {Time: now, Plugin: "\x00%", Callers: []string{fmt.Sprint("p", i)}, Decision: abi.Denied}}
+				records := []abi.Record{
+					{Time: now, Plugin: fmt.Sprint("p", i)},
+					{Time: now, Plugin: "\x00%", Callers: []string{fmt.Sprint("p", i)}, Decision: abi.Denied},
+				}
 				for _, tenant := range []string{id, other} {
-					if err := stores[i%2].Commit(tenant, Entry{Records: records, Usage: map[string]Usage{"p": {Calls: 1, CPU: time.Millisecond}}}); err != nil {
+					used := map[string]Usage{"p": {Calls: 1, CPU: time.Millisecond}}
+					if err := stores[i%2].Commit(tenant, Entry{Records: records, Usage: used}); err != nil {
 						t.Error(err)
 					}
 				}

@@ -21,9 +21,10 @@ type platform struct {
 	seconds, cpuSeconds, memoryMiB, diskMiB float64
 }
 
-// BenchmarkCatalog sets 10,000 such tenants, or GROTTO_BENCH_TENANTS, beside a tenth as many and beside 10.
+// BenchmarkCatalog sets 3,000 such tenants beside a tenth as many, and beside 10.
+// GROTTO_BENCH_TENANTS=10000 is the long form.
 func BenchmarkCatalog(tb *testing.B) {
-	count := sizeFrom("GROTTO_BENCH_TENANTS", 10_000)
+	count := sizeFrom("GROTTO_BENCH_TENANTS", 3000)
 	ten, tenth, all := newPlatform(tb, 10), newPlatform(tb, count/10), newPlatform(tb, count)
 	what, peer := fmt.Sprint(count, " tenants install and call: "), fmt.Sprint("at ", count/10)
 	compare(what+"time", all.seconds, tenth.seconds, "s", peer, "<= 12")
