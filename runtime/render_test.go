@@ -201,8 +201,11 @@ func TestAPageThatNeverStopsEndsAtALimit(t *testing.T) {
 	}{
 		"requests": {module: `show("So far"); for (;;) await Promise.all([1, 2, 3, 4].map(() => fetch("/")))`, want: "more than 500 requests"},
 		"spin":     {`for (;;);`, abi.Limits{CPUMs: 3000}, abi.CodeCPULimit, "3s of CPU time"},
-		"allocate": {`for (const kept = []; ; ) kept.push(new Uint8Array(1 << 24).fill(1))`, abi.Limits{MemoryMiB: 400}, abi.CodeMemoryLimit, "400 MiB"},
-		"hang":     {`await fetch("/hang")`, abi.Limits{TimeoutMs: 8000}, abi.CodeTimeout, "raise the limit"},
+		"allocate": {
+			`for (const kept = []; ; ) kept.push(new Uint8Array(1 << 24).fill(1))`,
+			abi.Limits{MemoryMiB: 400}, abi.CodeMemoryLimit, "400 MiB",
+		},
+		"hang": {`await fetch("/hang")`, abi.Limits{TimeoutMs: 8000}, abi.CodeTimeout, "raise the limit"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newReader(t)
@@ -263,4 +266,25 @@ func TestWithoutABrowser(t *testing.T) {
 	_, err = r.fetch(empty)
 	testenv.Fails(t, err, abi.CodeFetchFailed, "empty shell", "apt install chromium")
 	testenv.Equal(t, r.mustFetch(plain.URL).Text, "Plain words")
+}
+
+func TestWhatScriptsMayNotStoreStaysOffTheDisk(t *testing.T) {
+	r := newReader(t)
+	r.Pool = runtime.NewPool(runtime.PoolOptions{CacheDir: t.TempDir(), PagesOnDiskMiB: 8})
+	internet := r.online()
+	internet.Reply("/", "text/html", shell(`show(await (await fetch("/data" + location.pathname)).text())`))
+	internet.HandleFunc("/data/{rule}", func(w http.ResponseWriter, req *http.Request) {
+		w.Header().Set("Cache-Control", req.PathValue("rule"))
+		fmt.Fprint(w, "The data is ", req.PathValue("rule"))
+	})
+	r.mustFetch("https://example.com/public")
+	r.mustFetch("https://example.com/no-store")
+	engine, err := runtime.New(r.Options)
+	testenv.OK(t, err)
+	defer engine.Close()
+	var kept []string
+	for page := range engine.CachedPages() {
+		kept = append(kept, page.Markdown)
+	}
+	testenv.Equal(t, fmt.Sprint(kept), "[The data is public]")
 }

@@ -17,6 +17,7 @@ function inspect(maxChars) {
   };
   findShadowRoots(document);
 
+  // biome-ignore lint/performance/useDomNodeTextContent: Only the text that shows tells whether a page is blank.
   const text = [document.body?.innerText ?? "", ...shadowRoots.map((root) => root.textContent)].join("").trim();
   let textHash = 0;
   for (let i = 0; i < text.length; i++) textHash = (Math.imul(textHash, 31) + text.charCodeAt(i)) | 0;

@@ -10,7 +10,7 @@ import (
 
 // Rendering says when a browser runs a page's scripts.
 type Rendering struct {
-	Render abi.Render `json:"render_js,omitempty" flag:"render,when" jsonschema:"When a browser runs the page's scripts: auto (the default: for an empty shell), always or never"`
+	Render abi.Render `json:"render_js,omitempty" flag:"render,when" jsonschema:"Run its scripts: auto (if it is empty), always or never"`
 }
 
 func (r Rendering) check() error {

@@ -104,7 +104,7 @@ func (v *invocation) fetchAndKeep(in abi.Input, fetch func() (abi.Output, error)
 		return out, err
 	}
 	trail := session.KeepResponses()
-	if out.Page != nil && trail.IsCached {
+	if out.Page != nil && trail.IsCached && !out.Page.Rendered {
 		out.Page.Cached = true
 	}
 	if in.Format != abi.FormatHTML && cache.Keeps(trail.IsPublic) {

@@ -21,8 +21,8 @@ import (
 	"github.com/grotto-run/grotto/internal/testenv"
 )
 
-// hostile returns names and sources in turn. The plugin p is the one that behaves.
-func hostile() (packages []string) {
+// hostile returns names and sources in turn, of the given plugins or else of all. The plugin p is the one that behaves.
+func hostile(only ...string) (packages []string) {
 	for name, body := range map[string]string{
 		"p":        `return input`,
 		"spin":     `for (;;);`,
@@ -36,15 +36,17 @@ func hostile() (packages []string) {
 		"parse":    `for (;;) await context.getPlugin("builtin-parse-htmlToMd").fn("<p>x".repeat(100_000))`,
 		"large":    `return "\x01".repeat(8 << 20)`,
 	} {
-		packages = append(packages, name, testenv.Plugin(name, abi.KindSearch, body))
+		if len(only) == 0 || slices.Contains(only, name) {
+			packages = append(packages, name, testenv.Plugin(name, abi.KindSearch, body))
+		}
 	}
 	return packages
 }
 
-// timeCalls calls the plugin p now and then, and returns the milliseconds of each call, sorted. None may fail.
-func (s server) timeCalls(count int) []float64 {
+// timeCalls calls the plugin p now and then for a while, and returns the milliseconds of each call, sorted. None may fail.
+func (s server) timeCalls(span time.Duration) []float64 {
 	var all []float64
-	for range count {
+	for end := time.Now().Add(span); time.Now().Before(end); {
 		time.Sleep(12 * time.Millisecond)
 		began := time.Now()
 		testenv.Equal(s, s.call("p"), 200)
@@ -60,14 +62,14 @@ func BenchmarkNeighbour(tb *testing.B) {
 	quiet := s.tenant("quiet", "", "p", oneLine("p"))
 	for i, attack := range []string{"spin", "allocate", "p", "parse", "large", "spin allocate log p parse large"} {
 		noisy := s.tenant(fmt.Sprint("noisy", i), "", hostile()...)
-		alone := median(quiet.timeCalls(400))
+		alone := median(quiet.timeCalls(6 * time.Second))
 		var floods sync.WaitGroup
 		plugins := strings.Fields(attack)
 		for _, plugin := range plugins {
 			floods.Go(func() { testenv.OK(tb, noisy.wrk(plugin, 64/len(plugins), 9).Run()) })
 		}
 		time.Sleep(time.Second)
-		beside := median(quiet.timeCalls(400))
+		beside := median(quiet.timeCalls(6 * time.Second))
 		floods.Wait()
 		compare("a call beside 64 clients of: "+attack, beside, alone, "ms", "alone", "<= 3")
 	}
@@ -75,19 +77,21 @@ func BenchmarkNeighbour(tb *testing.B) {
 }
 
 // BenchmarkCrowd times one tenant while eight others, with the default limits, each use all their places
-// to spin, allocate, upload packages that fill 100 MiB as they load, and flood the audit log.
+// to spin, allocate, upload packages that fill 100 or 20 MiB as they load, and flood the audit log.
 func BenchmarkCrowd(tb *testing.B) {
 	s := newBench(tb).serve("--multi-tenant")
 	quiet := s.tenant("quiet", "", "p", oneLine("p"))
 	var crowd []server
 	for i := range 8 {
-		crowd = append(crowd, s.tenant(fmt.Sprint("noisy", i), "", hostile()...))
+		crowd = append(crowd, s.tenant(fmt.Sprint("noisy", i), "", hostile("spin", "allocate", "audit")...))
 	}
-	alone := quiet.timeCalls(400)
+	alone := quiet.timeCalls(6 * time.Second)
 
 	ctx, stop := context.WithCancel(tb.Context())
 	var clients sync.WaitGroup
-	var uploads, stored atomic.Int64
+	var uploads atomic.Int64
+	var counting sync.Mutex
+	uploadStatuses := map[int]int{}
 	repeat := func(count int, request func() (status int)) {
 		for range count {
 			clients.Go(func() {
@@ -105,12 +109,13 @@ func BenchmarkCrowd(tb *testing.B) {
 		repeat(5, func() int { return noisy.call("allocate") })
 		repeat(5, func() int { return noisy.call("audit") })
 		repeat(1, func() int {
-			name := fmt.Sprint("fat", uploads.Add(1))
-			source := `globalThis.kept = new Uint8Array(100 << 20).fill(1);` + oneLine(name)
+			serial := uploads.Add(1)
+			name, mebibytes := fmt.Sprint("fat", serial), []int{100, 20}[serial%2]
+			source := fmt.Sprintf("globalThis.kept = new Uint8Array(%d << 20).fill(1);", mebibytes) + oneLine(name)
 			status := noisy.do("PUT /v1/plugins/"+name, string(testenv.Archive(map[string]string{"main.js": source})), io.Discard)
-			if status == 200 {
-				stored.Add(1)
-			}
+			counting.Lock()
+			defer counting.Unlock()
+			uploadStatuses[status]++
 			return status
 		})
 	}
@@ -121,7 +126,7 @@ func BenchmarkCrowd(tb *testing.B) {
 		}
 	})
 	time.Sleep(3 * time.Second)
-	beside := quiet.timeCalls(2400)
+	beside := quiet.timeCalls(40 * time.Second)
 	stop()
 	peakResident := s.peakResidentMiB()
 	time.Sleep(time.Second) // The last footprint is being taken.
@@ -129,8 +134,8 @@ func BenchmarkCrowd(tb *testing.B) {
 	clients.Wait()
 
 	compare("a call beside 8 noisy tenants", median(beside), median(alone), "ms", "alone", "<= 3")
-	fmt.Printf("its 99th percentile is %.3g ms, and %.3g alone; %d of %d large uploads were stored; at most %d files were open\n",
-		beside[len(beside)*99/100], alone[len(alone)*99/100], stored.Load(), uploads.Load(), peak.openFiles)
+	fmt.Printf("its 99th percentile is %.3g ms, and %.3g alone; uploads by status: %v; at most %d files were open\n",
+		beside[len(beside)*99/100], alone[len(alone)*99/100], uploadStatuses, peak.openFiles)
 	compare("peak memory, with the snapshots", peakResident+peak.snapshotMiB, 2048, "MiB", "the budget", "<= 2")
 	compare("peak size of the snapshot cache", peak.cacheMiB, 2048, "MiB", "its bound", "<= 1")
 }

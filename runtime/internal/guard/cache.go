@@ -82,7 +82,8 @@ func (s *Scope) roundTrip(x *exchange, req *http.Request, class policy.Reach, ca
 	session.noteForCache(func(trail *cacheTrail) { trail.isPersonal = trail.isPersonal || isPersonal })
 	if !s.chain.MayUseCache(request) || !session.start.Caching.Cache.Keeps(!isPersonal) {
 		resp, err = session.network.roundTrip(req, class)
-		if err == nil && x.isForPage {
+		// What a page's scripts fetch becomes part of the page.
+		if err == nil && (x.isForPage || x.scriptsOf != "") {
 			session.noteForCache(func(trail *cacheTrail) { trail.noteAnswer(resp.Header) })
 		}
 		return resp, false, err
