@@ -167,7 +167,7 @@ func (r *Runner) planCrawl(in CrawlInput) (plan crawlPlan, err error) {
 		render:   in.Render,
 		cache:    in.cacheMode(false),
 	}
-	if err := in.Rendering.check(); err != nil {
+	if err := in.checkRender(); err != nil {
 		return plan, err
 	}
 	switch {

@@ -70,7 +70,7 @@ type FetchInput struct {
 // Fetch reads a page of the web.
 func (r *Runner) Fetch(ctx context.Context, in FetchInput) (Page, error) {
 	call := abi.Input{URL: strings.TrimSpace(in.URL), Format: in.Format, Render: in.Render}
-	if err := in.Rendering.check(); err != nil {
+	if err := in.checkRender(); err != nil {
 		return Page{}, err
 	}
 	request := in.request(abi.KindFetch, call)

@@ -13,7 +13,7 @@ type Rendering struct {
 	Render abi.Render `json:"render_js,omitempty" flag:"render,when" jsonschema:"Run its scripts: auto (if it is empty), always or never"`
 }
 
-func (r Rendering) check() error {
+func (r Rendering) checkRender() error {
 	if !slices.Contains([]abi.Render{"", abi.RenderAuto, abi.RenderAlways, abi.RenderNever}, r.Render) {
 		return invalid("a page is rendered auto, always or never, not %.40q", r.Render)
 	}

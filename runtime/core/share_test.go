@@ -42,7 +42,7 @@ func TestBuiltinsKeepToTheBudget(t *testing.T) {
 		"noscript": parsing("<p>a<noscript>" + strings.Repeat("<p>x", 50_000)),
 		"swelling": parsing("<p>" + unclosed.String() + strings.Repeat("<p>x", 10_000)),
 		"links":    parsing(strings.Repeat("<a href=x>x</a>", 20_000)),
-		"passages": {Kind: abi.KindAsk, Input: abi.Input{Query: "x", Content: strings.Repeat("x\n\n", 100_000)}},
+		"passages": {Kind: abi.KindAsk, Input: abi.Input{Query: "x", Content: strings.Repeat("# x\n\nx\n\n", 100_000)}},
 		"body":     fetch("/large"),
 		"gzip":     fetch("/large.gz"),
 		"results":  {Plugin: "builtin-searxng-search", Input: abi.Input{Query: "q"}},
