@@ -139,7 +139,7 @@ func TestFunctionIsAPermission(t *testing.T) {
 
 func TestFunctionsThatFail(t *testing.T) {
 	errSoldOut := errors.New("sold out")
-	act := func(ctx context.Context, _ Caller, what string) (string, error) {
+	act := func(_ context.Context, _ Caller, what string) (string, error) {
 		switch what {
 		case "panic":
 			panic("a private detail")
