@@ -1,4 +1,5 @@
-// The start of a guest, and of each call from its snapshot. New_QJS makes a runtime and then a context, before it runs any JavaScript.
+// The start of a guest, and of each call from its snapshot.
+// New_QJS makes a runtime and then a context, before it runs any JavaScript.
 
 #include "patch.h"
 
