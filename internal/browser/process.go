@@ -102,14 +102,15 @@ func start(ctx context.Context, program string) (_ *process, err error) {
 	command.WaitDelay = exitPatience
 
 	theirCommands, commands, commandsErr := os.Pipe()
-	defer theirCommands.Close()
 	events, theirEvents, eventsErr := os.Pipe()
-	defer theirEvents.Close()
 	p.commands, p.events = commands, events
 	command.ExtraFiles = []*os.File{theirCommands, theirEvents}
 	if err = errors.Join(commandsErr, eventsErr); err == nil {
 		p.exited, err = startConfined(command)
 	}
+	// The browser has its own copies. The nil file of a pipe that was not made may be closed too.
+	theirCommands.Close()
+	theirEvents.Close()
 	if err != nil {
 		p.release()
 		return nil, abi.Errorf(abi.CodeFetchFailed, "the browser could not be started: %w", err)

@@ -40,7 +40,7 @@ func runScripts(ctx context.Context, host abi.Host, pageURL string) string {
 	type renderer interface {
 		Render(context.Context, string) (func(*http.Request) (*http.Response, error), error)
 	}
-	send, err := host.(renderer).Render(ctx, pageURL)
+	send, err := host.(renderer).Render(ctx, pageURL) //nolint:bodyclose // It returns a function, and no response.
 	if err != nil {
 		return ""
 	}

@@ -32,12 +32,12 @@ type fault struct {
 }
 
 var faults = []fault{
-	{"a server is frozen", func(c *cluster, victim *server, meanwhile func()) {
+	{"a server is frozen", func(_ *cluster, victim *server, meanwhile func()) {
 		victim.signal(syscall.SIGSTOP)
 		meanwhile()
 		victim.signal(syscall.SIGCONT)
 	}},
-	{"a server is killed", func(c *cluster, victim *server, meanwhile func()) {
+	{"a server is killed", func(_ *cluster, victim *server, meanwhile func()) {
 		victim.kill()
 		meanwhile()
 		victim.start()
