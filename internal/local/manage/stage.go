@@ -26,6 +26,10 @@ type staged struct {
 
 // stage reads a package from its source, and loads it with the settings of a grant and some that were typed.
 func (m *Manager) stage(ctx context.Context, name string, from source.Source, held abi.Grant, settings map[string]string) (*staged, error) {
+	// Git uses the config's proxy and certificates, and an engine refuses those that a policy forbids.
+	if _, err := with(m, nil, func(*runtime.Engine) (any, error) { return nil, nil }); err != nil {
+		return nil, err
+	}
 	m.Console.Progress("Reading " + term.Line(from.Public()))
 	fetched, err := source.Fetch(ctx, from, m.State.Config)
 	m.Console.Progress("")
