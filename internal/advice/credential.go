@@ -32,7 +32,9 @@ func (c *consent) credential(name string, credential abi.Credential) {
 	}
 	token += when(len(credential.Scopes) > 0, " for "+strings.Join(credential.Scopes, ", "))
 	token += when(credential.Audience != "", " with the audience "+credential.Audience)
-	c.add(risk, "send requests to %s, with %s as its credential %s; it never sees the token", host, token, name)
+	// The manifest's scopes are not sent with a refresh token.
+	wider := when(credential.RefreshToken != "", "; a token from your "+credential.RefreshToken+" has all its scopes")
+	c.add(risk, "send requests to %s, with %s as its credential %s; it never sees the token%s", host, token, name, wider)
 
 	endpoint := policy.RuleOfURL(policy.TokenURL(credential))
 	sent := slices.Clone(keys)
