@@ -40,6 +40,7 @@ func TestSecretGoesOnlyToItsPlaces(t *testing.T) {
 		search(`json, '{"api_key": "", "api_key": "' + KEY + '"}'`):                                                         "path or a body",
 		search(`json, JSON.stringify({ api_key: KEY }) + "trailing"`):                                                       "path or a body",
 		search(`form, "api_key=;comment=" + KEY`):                                                                           "path or a body",
+		search(`json + ";," + form, JSON.stringify({ a: "&comment=", api_key: KEY })`):                                      "path or a body",
 		search(`"text/plain", JSON.stringify({ api_key: KEY })`):                                                            "path or a body",
 		search(`form, JSON.stringify({ a: "&comment=", api_key: KEY })`):                                                    "outside the body's field api_key",
 		`post("https://search.example.com/redirect?to=https://other.example.com/", json, JSON.stringify({ api_key: KEY }))`: "any host but",

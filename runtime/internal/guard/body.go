@@ -27,8 +27,11 @@ type bodyFormat struct {
 
 // bodyFormat returns the format that the exchange's Content-Type names, if secrets can go in it.
 func (x *exchange) bodyFormat() (_ bodyFormat, isKnown bool) {
-	mediaType, _, _ := mime.ParseMediaType(strings.Join(x.header.Values("Content-Type"), ","))
+	contentType := strings.Join(x.header.Values("Content-Type"), ",")
+	mediaType, _, _ := mime.ParseMediaType(contentType)
 	switch {
+	case strings.Contains(contentType, ","):
+		// Of a list of types, some servers take the first and some the last.
 	case mediaType == "application/x-www-form-urlencoded":
 		return bodyFormat{formValues, url.QueryEscape}, true
 	case mediaType == "application/json" || strings.HasSuffix(mediaType, "+json"):
