@@ -25,6 +25,9 @@ func cacheCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if out.Cleared != nil {
+				a.manager().RecordClearedCache(ctx, *out.Cleared)
+			}
 			return a.print(out, out.Text)
 		})
 		inputFlags(command, flags)

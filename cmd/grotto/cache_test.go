@@ -47,6 +47,7 @@ func TestCommandsShareTheCache(t *testing.T) {
 		{"cache clear --url-pattern other.example.com", "Pages removed: 0", 2},
 		{"cache stats", "Pages: 1\n", 2},
 		{"cache clear --json", `{"cleared":1}`, 2},
+		{"audit --json", `"action":"cache.clear"`, 2},
 		{"cache search bats", "No cached page matches.", 2},
 		{"fetch http://example.com/ --section bats", "Bats sleep by day.", 3},
 	} {

@@ -21,6 +21,11 @@ func (m *Manager) recordChange(ctx context.Context, action, packageName, hash st
 	m.record(ctx, abi.Record{Event: abi.EventChange, Action: action, Package: packageName, Hash: hash})
 }
 
+// RecordClearedCache audits the removal of some pages from the cache.
+func (m *Manager) RecordClearedCache(ctx context.Context, pages int) {
+	m.record(ctx, abi.Record{Event: abi.EventChange, Action: "cache.clear", Count: pages})
+}
+
 // recordGrant audits what was granted or revoked, unless that is nothing.
 func (m *Manager) recordGrant(ctx context.Context, event abi.Event, packageName, hash string, grant abi.Grant) {
 	if !policy.IsEmptyGrant(grant) || len(grant.Plugins)+len(grant.Settings) > 0 {
