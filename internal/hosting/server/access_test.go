@@ -42,9 +42,9 @@ func fill(pattern, name string) string {
 	return regexp.MustCompile(`\{\w+\}`).ReplaceAllString(pattern, name)
 }
 
-// withToken returns a client with a new token of a tenant, and the token's id.
-func (h *host) withToken(tenant, request string) (client, string) {
-	token := decode[store.NewToken](h, h.operator().expect("POST /admin/v1/tenants/"+tenant+"/tokens", request, 200))
+// withToken returns a client with a new token of the tenant acme, and the token's id.
+func (h *host) withToken(request string) (client, string) {
+	token := decode[store.NewToken](h, h.operator().expect("POST /admin/v1/tenants/acme/tokens", request, 200))
 	return client{h, token.Secret}, token.ID
 }
 
@@ -61,9 +61,9 @@ func TestEveryRouteAgainstEveryToken(t *testing.T) {
 	whole.expect("PUT /v1/config", `{"engines": []}`, 200)
 	byScope := map[string]client{}
 	for _, scope := range store.AllScopes() {
-		byScope[string(scope)], _ = h.withToken("acme", fmt.Sprintf(`{"scopes": [%q]}`, scope))
+		byScope[string(scope)], _ = h.withToken(fmt.Sprintf(`{"scopes": [%q]}`, scope))
 	}
-	revoked, id := h.withToken("acme", `{"scopes": ["call", "manage", "audit"]}`)
+	revoked, id := h.withToken(`{"scopes": ["call", "manage", "audit"]}`)
 	revoked.expect("GET /v1/usage", "", 200)
 	h.operator().expect("DELETE /admin/v1/tenants/acme/tokens/"+id, "", 200)
 
@@ -124,7 +124,7 @@ func TestTokens(t *testing.T) {
 	h.tenant("acme")
 	h.tenant("other")
 	admin := h.operator()
-	agent, id := h.withToken("acme", `{"scopes": ["call"], "label": "an agent", "expires_in": 3600}`)
+	agent, id := h.withToken(`{"scopes": ["call"], "label": "an agent", "expires_in": 3600}`)
 	listed := func() store.Token {
 		list := admin.expect("GET /admin/v1/tenants/acme/tokens", "", 200)
 		testenv.Lacks(t, list, agent.token, store.HashToken(agent.token))
@@ -139,7 +139,7 @@ func TestTokens(t *testing.T) {
 	admin.expect("DELETE /admin/v1/tenants/other/tokens/"+id, "", 404)
 	agent.expect("GET /v1/plugins", "", 200)
 
-	brief, _ := h.withToken("acme", `{"scopes": ["call"], "expires_in": 1}`)
+	brief, _ := h.withToken(`{"scopes": ["call"], "expires_in": 1}`)
 	testenv.Eventually(t, "it expires", func() bool { return brief.do("GET /v1/plugins", "").status == 401 })
 	brief.expect("GET /v1/plugins", "", 401, "expired")
 }

@@ -156,8 +156,8 @@ func TestListsArePaged(t *testing.T) {
 func TestEveryChangeIsAudited(t *testing.T) {
 	h := newHost(t, "")
 	h.tenant("acme")
-	c, tokenID := h.withToken("acme", `{"scopes": ["manage"]}`)
-	_, doomedID := h.withToken("acme", `{"scopes": ["call"]}`)
+	c, tokenID := h.withToken(`{"scopes": ["manage"]}`)
+	_, doomedID := h.withToken(`{"scopes": ["call"]}`)
 	admin := h.operator()
 	first, second := archiveOf("p", abi.KindSearch, "return 1"), archiveOf("p", abi.KindSearch, "return 2")
 	for i, step := range []struct{ line, body, want string }{
