@@ -108,7 +108,8 @@ func TestReservationsLeaveRoomForCalls(t *testing.T) {
 
 func TestSnapshotsCountAgainstTheirTenant(t *testing.T) {
 	m := withMemory(t, 96)
-	quiet := &testProgram{tenant: "quiet", body: `return input`, isConfidential: true}
+	// No other test has this source, so the shared cache has no snapshot of it.
+	quiet := &testProgram{tenant: "quiet", body: `return "never on the disk"`, isConfidential: true}
 	quiet.call(t, m, "")
 	for i := range 20 {
 		tenant := fmt.Sprint("flood ", i/10)
