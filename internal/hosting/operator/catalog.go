@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/advice"
 	"github.com/grotto-run/grotto/internal/hosting/account"
 	"github.com/grotto-run/grotto/internal/hosting/store"
 )
@@ -27,8 +28,9 @@ func DescribeOffer(offer store.Offer) Offer {
 // OfferDetail is an offer with the number of tenants that have it.
 type OfferDetail struct {
 	Offer
-	Installs int64 `json:"installs" jsonschema:"Tenants that have this version"`
-	Waiting  int64 `json:"waiting" jsonschema:"Tenants that keep an earlier version, because this one asks for more"`
+	Installs int64         `json:"installs" jsonschema:"Tenants that have this version"`
+	Waiting  int64         `json:"waiting" jsonschema:"Tenants that keep an earlier version, because this one asks for more"`
+	Consent  []advice.Line `json:"consent,omitempty" jsonschema:"What it asks for, in plain words"`
 }
 
 // A CatalogPage is some offers, in order of name.
@@ -54,7 +56,7 @@ func (o *Operator) Offer(ctx context.Context, name string) (OfferDetail, error) 
 		return OfferDetail{}, err
 	}
 	installs, waiting, err := o.store.Installs(ctx, offer)
-	return OfferDetail{DescribeOffer(offer), installs, waiting}, err
+	return OfferDetail{DescribeOffer(offer), installs, waiting, describeManifest(name, offer.Declaration)}, err
 }
 
 // Publish puts a .tar.gz in the catalog, once it has loaded as it would for one of the tenants. Those that have

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/grotto-run/grotto/abi"
+	"github.com/grotto-run/grotto/internal/advice"
 	"github.com/grotto-run/grotto/internal/hosting/account"
 	"github.com/grotto-run/grotto/internal/hosting/store"
 	"github.com/grotto-run/grotto/internal/policy"
@@ -69,9 +70,10 @@ func (o *Operator) Reviews(ctx context.Context, query ReviewQuery) (ReviewPage, 
 // ReviewDetail is a review, set beside the version that is in use.
 type ReviewDetail struct {
 	Review
-	Held  abi.Grant        `json:"held,omitzero" jsonschema:"The grant that the package has now"`
-	Newly account.Increase `json:"newly" jsonschema:"What it asks for and does not hold now, and its new plugins"`
-	Files []FileChange     `json:"files" jsonschema:"The files that differ from those in use"`
+	Held    abi.Grant        `json:"held,omitzero" jsonschema:"The grant that the package has now"`
+	Newly   account.Increase `json:"newly" jsonschema:"What it asks for and does not hold now, and its new plugins"`
+	Consent []advice.Line    `json:"consent,omitempty" jsonschema:"The same in plain words, with its risks"`
+	Files   []FileChange     `json:"files" jsonschema:"The files that differ from those in use"`
 }
 
 // Review describes a review: what the version could newly do, and how its files differ.
@@ -99,6 +101,8 @@ func (o *Operator) Review(ctx context.Context, id string) (ReviewDetail, error) 
 	if beyond := policy.Beyond(asked, detail.Held); !policy.IsEmptyGrant(beyond) {
 		detail.Newly.Grant = beyond
 	}
+	whole := policy.MergeGrants(detail.Held, asked)
+	detail.Consent = describeIncrease(r.Package.Name, r.Proposal.Declaration, detail.Newly, whole)
 	return detail, nil
 }
 

@@ -50,7 +50,8 @@ func CheckAdminToken(token string) error {
 // ServeAdmin answers the operator's requests until ctx ends, and then lets those in flight finish.
 func (s *Server) ServeAdmin(ctx context.Context, listener net.Listener) error {
 	s.Log.Info("listening for the operator", "url", "http://"+listener.Addr().String())
-	return s.serve(ctx, listener, s.handler(append(s.adminRoutes(), s.documentRoute())), maxAdminConnections)
+	routes := slices.Concat(s.adminRoutes(), consoleRoutes(), []route{s.documentRoute()})
+	return s.serve(ctx, listener, s.handler(routes), maxAdminConnections)
 }
 
 // An adminRequest is one that bears the operator's token.
