@@ -19,6 +19,9 @@ func pluginCommand(a *app) *cobra.Command {
 		pluginSetCommand(a), pluginLoginCommand(a), pluginLogoutCommand(a),
 		a.named("use", "Configure a plugin for its type", func(ctx context.Context, name string) error { return a.manager().Use(ctx, name) }),
 		a.named("remove", "Delete a package and its grant", func(ctx context.Context, name string) error { return a.manager().Remove(ctx, name) }),
+		a.named("clear", "Delete what a package has stored", func(ctx context.Context, name string) error {
+			return a.manager().ClearStorage(ctx, name)
+		}),
 		a.named("enable", "Put a disabled package back into use", func(ctx context.Context, name string) error { return a.manager().Enable(ctx, name, true) }),
 		a.named("disable", "Take a package out of use", func(ctx context.Context, name string) error { return a.manager().Enable(ctx, name, false) }),
 	)

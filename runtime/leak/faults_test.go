@@ -20,6 +20,8 @@ type edit struct{ file, before, code string }
 var faults = []struct {
 	name, report string
 	edits        []edit
+	// search ends the name of the test that finds it, if that is not TestNothingLeaks itself.
+	search string
 }{{
 	name: "a callee's URL is looked up", report: "isLookup:true",
 	edits: []edit{{"runtime/core/page.go", "return in, v.scope.Admit(ctx)", "if FAULT && !p.IsBuiltin { v.scope.LookUp(ctx, in.URL) }\n"}, {
@@ -54,10 +56,10 @@ var faults = []struct {
 	name: "a minted token is not redacted", report: "learnt a credential's key or token",
 	edits: []edit{{"runtime/internal/guard/credential.go", "shown := placeholder(name)", "if FAULT { return }\n"}},
 }, {
-	name: "stored pages follow a package into a wider grant", report: "xfrom",
+	name: "stored pages follow a package into a wider grant", report: "xfrom", search: "ThroughStorage",
 	edits: []edit{{"internal/policy/storage.go", "return isShownAnyPage ||", "if FAULT { return false }\n"}},
 }, {
-	name: "a callee's store is not sealed for its caller", report: "was stored, and later arrived",
+	name: "a callee's store is not sealed for its caller", report: "was stored, and later arrived", search: "ThroughStorage",
 	edits: []edit{{
 		"internal/policy/storage.go", "// What a callee stores may be",
 		`if FAULT && c.IsCalledByPackage() { return Decision{Authority: ByGrant}, "" }` + "\n",
@@ -75,7 +77,7 @@ func TestFindsFaultsThatArePutBack(t *testing.T) {
 	}
 	for _, fault := range faults {
 		t.Run(fault.name, func(t *testing.T) {
-			search := exec.Command(binary, "-test.run=TestNothingLeaks", "-test.failfast")
+			search := exec.Command(binary, "-test.run=TestNothingLeaks"+fault.search+"$", "-test.failfast")
 			search.Env = append(os.Environ(), "GROTTO_TEST_FAULT="+fault.name, "GROTTO_TEST_SEEDS=")
 			out, _ := search.CombinedOutput()
 			testenv.Holds(t, string(out), "--- FAIL: TestNothingLeaks", "/seed-", fault.report)

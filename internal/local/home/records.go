@@ -173,7 +173,7 @@ func (f *grantsFile) enable(dir string) {
 // forget drops all that is recorded of a folder, so that its next occupant inherits none of it.
 func (h *Home) forget(ctx context.Context, dir string) error {
 	if dir != "" {
-		if err := h.dropStorage(ctx, dir); err != nil {
+		if err := h.ClearStorage(ctx, dir); err != nil {
 			return err
 		}
 		if err := os.RemoveAll(h.tokensDir(dir)); err != nil {

@@ -19,8 +19,8 @@ func (h *Home) TrialStore(dir string) abi.Store { return trialStore{&h.storage, 
 // Close closes the files that the home keeps open.
 func (h *Home) Close() { h.storage.Close() }
 
-// dropStorage deletes all that the package in a folder has stored.
-func (h *Home) dropStorage(ctx context.Context, dir string) error {
+// ClearStorage deletes all that the package in a folder has stored.
+func (h *Home) ClearStorage(ctx context.Context, dir string) error {
 	if err := h.storage.Drop(ctx, trialPrefix+dir); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package manage
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -113,7 +114,7 @@ func (m *Manager) Remove(ctx context.Context, name string) error {
 		err = m.Home.Remove(ctx, p.Name, p.Dir)
 	} else {
 		outcome = fmt.Sprintf("Disabled %s and dropped its grant. Its folder is not grotto's to delete: %s", p.Name, p.Dir)
-		err = m.revokeAndDisable(ctx, p.Dir)
+		err = errors.Join(m.revokeAndDisable(ctx, p.Dir), m.Home.ClearStorage(ctx, p.Dir))
 	}
 	if err != nil {
 		return err

@@ -15,13 +15,13 @@ import (
 	"github.com/grotto-run/grotto/runtime"
 )
 
-// BenchmarkStorage sets a call that reads one of 1,000 stored keys and makes a loopback request beside one that only makes the request.
+// BenchmarkStorage sets a call that reads one of 200 stored keys and makes a loopback request beside one that only makes the request.
 func BenchmarkStorage(tb *testing.B) {
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "found q") }))
 	defer site.Close()
 	source := `import { storage } from "grotto:storage";` + testenv.Plugin("p", abi.KindSearch, `
-		if (input === "fill") for (let i = 0; i < 1000; i++) await storage.set("key " + i, { cursor: "c".repeat(100), i });
-		if (input === "read" && (await storage.get("key 500")).i !== 500) throw new Error("the value is wrong");
+		if (input === "fill") for (let i = 0; i < 200; i++) await storage.set("key " + i, { cursor: "c".repeat(100), i });
+		if (input === "read" && (await storage.get("key 100")).i !== 100) throw new Error("the value is wrong");
 		return (await fetch("`+site.URL+`")).text();`)
 	report := func(where string, rounds int, call func(input string) func()) {
 		call("fill")()
@@ -40,7 +40,7 @@ func BenchmarkStorage(tb *testing.B) {
 		engine, err := runtime.New(runtime.Options{Pool: pool, Packages: packages, Store: file, Resolve: testenv.Resolve, Dial: testenv.Dial})
 		testenv.OK(b, err)
 		defer engine.Close()
-		report("in a home", 3001, func(input string) func() {
+		report("in a home", 1001, func(input string) func() {
 			return func() {
 				_, err := engine.Call(b.Context(), runtime.Request{Plugin: "p", Input: abi.Input{Query: input}})
 				testenv.OK(b, err)
@@ -55,7 +55,7 @@ func BenchmarkStorage(tb *testing.B) {
 		s := b.serve("--multi-tenant", "--policy", "policy.json").tenant("t", unlimited, "p", source)
 		grant := `{"permissions": {"lan": ["` + site.URL + `"], "storage": {"maxMiB": 1}}}`
 		testenv.Equal(b, s.do("POST /v1/plugins/p/grant", grant, io.Discard), http.StatusOK)
-		report(where, 501, func(input string) func() {
+		report(where, 301, func(input string) func() {
 			return func() {
 				testenv.Equal(b, s.do("POST /v1/call/p", `{"args": ["`+input+`"]}`, io.Discard), http.StatusOK)
 			}
