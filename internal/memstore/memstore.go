@@ -47,6 +47,9 @@ func (s *Store) Get(_ context.Context, owner, key string) (abi.Stored, error) {
 	return s.owners[owner].state(key), nil
 }
 
+// IsAtHand tells the engine that Get waits for nothing.
+func (*Store) IsAtHand() bool { return true }
+
 // List implements [abi.Store].
 func (s *Store) List(_ context.Context, owner, prefix string) (keys []string, seal string, err error) {
 	s.mu.Lock()

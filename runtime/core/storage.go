@@ -15,9 +15,13 @@ import (
 // maxTTLMs is a hundred years, well within what a [time.Duration] holds.
 const maxTTLMs = 100 * 365 * 24 * 60 * 60 * 1000
 
-// guestStorageGet(key) promises the JSON under a key, or "".
+// guestStorageGet(key) returns or promises the JSON under a key, or "".
 func guestStorageGet(call hostfn.Call, args hostfn.Args) (any, error) {
 	key := args.String(0)
+	// Handing such a read to another goroutine would take longer than the read does.
+	if v := invocationOf(call); v.plugin != nil && v.scope.IsStorageAtHand() && storageQueueOf(call).isIdle() {
+		return v.scope.ReadStored(call.Context(), key)
+	}
 	return inStorageOrder(call, len(key), func(ctx context.Context, v *invocation) (any, error) {
 		return v.scope.ReadStored(ctx, key)
 	})
@@ -68,6 +72,19 @@ type storageQueue struct {
 
 type storageQueueKey struct{}
 
+func storageQueueOf(call hostfn.Call) *storageQueue {
+	return call.State(storageQueueKey{}, func() any { return new(storageQueue) }).(*storageQueue)
+}
+
+func (q *storageQueue) isIdle() bool {
+	select {
+	case <-q.last:
+		return true
+	default:
+		return q.last == nil
+	}
+}
+
 // inStorageOrder promises some work, which starts once the guest's earlier uses of storage have ended. It holds some bytes until then.
 func inStorageOrder(call hostfn.Call, bytes int, work func(context.Context, *invocation) (any, error)) (any, error) {
 	v := invocationOf(call)
@@ -78,7 +95,7 @@ func inStorageOrder(call hostfn.Call, bytes int, work func(context.Context, *inv
 	if err := call.Hold(bytes); err != nil {
 		return nil, err
 	}
-	queue := call.State(storageQueueKey{}, func() any { return new(storageQueue) }).(*storageQueue)
+	queue := storageQueueOf(call)
 	earlier, done := queue.last, make(chan struct{})
 	queue.last = done
 	return hostfn.Async(func(ctx context.Context) (any, error) {

@@ -32,7 +32,7 @@ const (
 			PRIMARY KEY (tenant, package, name));
 		CREATE INDEX stored_values_by_expiry ON stored_values (tenant, package, expires) WHERE expires > 0;
 		PRAGMA user_version = 1;`
-	readConnections = 2
+	readConnections = 4
 )
 
 // A File is an [abi.Store] in an SQLite file that is private to the user. It is opened when it is
@@ -60,6 +60,9 @@ func (f *File) Get(ctx context.Context, owner, key string) (abi.Stored, error) {
 	state, err := scanState(db.get.QueryRowContext(context.WithoutCancel(ctx), "", owner, time.Now().UnixMilli(), []byte(key)))
 	return state, f.explain(err)
 }
+
+// IsAtHand tells the engine whether Get waits for nothing, which is so once the file is open.
+func (f *File) IsAtHand() bool { return f.opened.Load() != nil }
 
 // List implements [abi.Store].
 func (f *File) List(ctx context.Context, owner, prefix string) (keys []string, seal string, err error) {

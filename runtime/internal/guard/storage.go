@@ -57,6 +57,12 @@ func (s *Scope) ReadStored(ctx context.Context, key string) (string, error) {
 	return state.Value, s.chargeStorage(len(state.Value))
 }
 
+// IsStorageAtHand reports whether a read of one key waits for no network and no writer, as the store itself says.
+func (s *Scope) IsStorageAtHand() bool {
+	store, says := s.session.store.(interface{ IsAtHand() bool })
+	return says && store.IsAtHand()
+}
+
 // ListStored returns the keys of the plugin's storage that start with a prefix.
 func (s *Scope) ListStored(ctx context.Context, prefix string) ([]string, error) {
 	if err := s.admitStorage(&s.allowance.storage.reads, maxStorageReads, "reads"); err != nil || len(prefix) > maxStoredKeyBytes {
