@@ -111,7 +111,8 @@ func TestCredentialsAgainstARealOAuthServer(t *testing.T) {
 	keyPEM := string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}))
 	u := newUser(t, "MACHINE=machine", "SIGNER=signer", "DESKTOP=desktop", "SECRET=hush: a/secret+with%marks", "PEM="+keyPEM)
 	u.write("key.pem", keyPEM)
-	log := testenv.Start(t, u.command("node", filepath.Join(testenv.Root(), "testdata", "oauth-server.mjs"), npm, address, "key.pem"), address)
+	server := u.command("node", filepath.Join(testenv.Root(), "testdata", "oauth-server.mjs"), npm, address, "key.pem")
+	log := testenv.Start(t, server, address)
 	add := func(name, credential string) { u.addClient(name, "http://"+address, "/api/me", credential) }
 
 	add("machine", `"clientId": "MACHINE", "clientSecret": "SECRET", "scopes": ["read"]`)

@@ -12,7 +12,8 @@ const credentialUsage = "which credential, by `name`, if the package has several
 
 func pluginLoginCommand(a *app) *cobra.Command {
 	var login runtime.Login
-	command := a.named("login", "Sign in through the browser, for a package's OAuth credential", func(ctx context.Context, name string) error {
+	const short = "Sign in through the browser, for a package's OAuth credential"
+	command := a.named("login", short, func(ctx context.Context, name string) error {
 		p, err := a.manager().Find(ctx, name)
 		if err != nil {
 			return err

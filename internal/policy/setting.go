@@ -156,7 +156,8 @@ func checkGivenSettings(grant abi.Grant) error {
 	variables := slices.Concat(VariableNames(grant.Permissions), confidentialKeyNames(grant.Permissions))
 	return checkEach("settings", slices.Sorted(maps.Keys(grant.Settings)), func(name string) error {
 		if grant.Settings[name] != "" && slices.Contains(variables, name) {
-			return invalid("%s is both a setting and a variable", name).WithHint("keep it as one of the two: a package can read its settings, so a key is never one")
+			return invalid("%s is both a setting and a variable", name).
+				WithHint("keep it as one of the two: a package can read its settings, so a key is never one")
 		}
 		return firstOf(CheckVariable(name), checkSettingText(name, grant.Settings[name]))
 	})

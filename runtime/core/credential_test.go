@@ -68,7 +68,8 @@ func (w *world) searchOn(engine *Engine) (string, error) {
 func TestKeysAndTokensAreNowhere(t *testing.T) {
 	watched := newWorld(t)
 	dumped, cached := watched.watchMemory()
-	for name, credential := range map[string]string{"client": clientCredentials, "refresh": refreshing, "github": gitHubApp, "aws": awsKeys} {
+	credentials := map[string]string{"client": clientCredentials, "refresh": refreshing, "github": gitHubApp, "aws": awsKeys}
+	for name, credential := range credentials {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			w.Pool = watched.Pool
@@ -84,7 +85,8 @@ func TestKeysAndTokensAreNowhere(t *testing.T) {
 				fmt.Fprint(rw, echo)
 			})
 			w.withCredential(credential, `
-				const seen = ["kept in memory", JSON.stringify(process.env), ...["SECRET", "REFRESH", "PEM", "SESSION"].map((name) => process.env[name])];
+				const seen = ["kept in memory", JSON.stringify(process.env)];
+				for (const name of ["SECRET", "REFRESH", "PEM", "SESSION"]) seen.push(process.env[name]);
 				for (const path of ["/v1/keep", "/kept"]) {
 					const response = await fetch("https://api.example.com" + path);
 					seen.push(response.headers.get("x-echo"), await response.text());
@@ -254,11 +256,13 @@ func TestCredentialFailuresNameTheFix(t *testing.T) {
 		want                        []string
 	}{
 		{clientCredentials, "SECRET", "", []string{"the credential API needs a value for SECRET", "set it in the environment"}},
-		{clientCredentials, "SECRET", "hush-wrong-secret-0123456789", []string{"401 invalid_client", "<clientSecret>", "check the values of ID, SECRET"}},
+		{clientCredentials, "SECRET", "hush-wrong-secret-0123456789",
+			[]string{"401 invalid_client", "<clientSecret>", "check the values of ID, SECRET"}},
 		{clientCredentials + `, "scopes": ["raed"]`, "", "", []string{"invalid_scope", "check its scopes, which are raed"}},
 		{refreshing, "REFRESH", "", []string{"REFRESH has no value", "set it in the environment", "grotto plugin login p"}},
 		{refreshing, "REFRESH", "hush-stale", []string{"invalid_grant", "put a new one in REFRESH"}},
-		{clientCredentials + `, "authUrl": "https://login.example.com/auth"`, "", "", []string{"nobody has signed in", "grotto plugin login p"}},
+		{clientCredentials + `, "authUrl": "https://login.example.com/auth"`, "", "",
+			[]string{"nobody has signed in", "grotto plugin login p"}},
 		{at("/redirect?to=https://other.example.com/"), "", "", []string{"answered 307", "a redirect is not followed"}},
 		{at("/"), "", "", []string{"no token came from https://login.example.com"}},
 		{gitHubApp, "PEM", "/home/me/app.pem", []string{"its privateKey, PEM, is not an RSA or P-256 private key", "not to the path"}},
@@ -296,7 +300,8 @@ func TestSignedAssertions(t *testing.T) {
 		w.set("ID", "12345")
 		testenv.Equal(t, w.mustSearch("p"), "200 ok")
 		asked := w.Seen()[0]
-		testenv.Equal(t, asked.Host+asked.URI+asked.Body, `api.example.com/app/installations/42/access_tokens{"permissions":{"contents":"read"}}`)
+		testenv.Equal(t, asked.Host+asked.URI+asked.Body,
+			`api.example.com/app/installations/42/access_tokens{"permissions":{"contents":"read"}}`)
 		testenv.Equal(t, claimsOf(t, strings.TrimPrefix(asked.Header.Get("Authorization"), "Bearer "))["iss"], any(12345.0))
 	})
 	t.Run("a service account", func(t *testing.T) {
@@ -323,7 +328,8 @@ func TestTokenIsRedactedOnlyFromItsOwnHost(t *testing.T) {
 	w := newWorld(t)
 	w.Reply("/guess", "text/plain", testenv.AccessToken(1))
 	w.withCredential(clientCredentials, `await fetch("https://api.example.com/v1/me");
-		return await (await fetch("https://other.example.com/guess")).text() + " " + await (await fetch("https://api.example.com/guess")).text()`)
+		return await (await fetch("https://other.example.com/guess")).text() + " " +
+			await (await fetch("https://api.example.com/guess")).text()`)
 	testenv.Holds(t, w.mustSearch("p"), testenv.AccessToken(1)+" grottosecret")
 }
 

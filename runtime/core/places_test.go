@@ -24,35 +24,36 @@ func TestSecretGoesOnlyToItsPlaces(t *testing.T) {
 		return fmt.Sprintf(`(await fetch(%q, { method: %q, headers: { authorization: KEY } })).text()`, url, method)
 	}
 	search := func(arguments string) string { return `post("https://search.example.com/", ` + arguments + `)` }
-	for code, refusal := range map[string]string{
-		get("GET", "https://api.example.com/v1/a"):                                                                          "",
-		get("POST", "https://api.example.com/v1/a"):                                                                         "with any request but GET api.example.com/v1/",
-		get("GET", "https://api.example.com/v10"):                                                                           "with any request but",
-		get("GET", "https://api.example.com/v1/..%2fadmin"):                                                                 "with any request but",
-		get("GET", "https://other.example.com/v1/"):                                                                         "any host but api.example.com and search.example.com",
-		get("GET", "https://search.example.com/"):                                                                           "outside the body's field api_key",
-		search(`json, JSON.stringify({ q: "x", api_key: KEY })`):                                                            "",
-		search(`form, new URLSearchParams({ api_key: KEY }).toString()`):                                                    "",
-		search(`json, JSON.stringify({ api_key: KEY, comment: KEY })`):                                                      "outside the body's field api_key",
-		search(`json, JSON.stringify({ comment: { api_key: KEY } })`):                                                       "path or a body",
-		search(`json, JSON.stringify({ api_key: [KEY] })`):                                                                  "path or a body",
-		search(`json, JSON.stringify({ [KEY]: 1 })`):                                                                        "path or a body",
-		search(`json, '{"api_key": "", "api_key": "' + KEY + '"}'`):                                                         "path or a body",
-		search(`json, JSON.stringify({ api_key: KEY }) + "trailing"`):                                                       "path or a body",
-		search(`form, "api_key=;comment=" + KEY`):                                                                           "path or a body",
-		search(`json + ";," + form, JSON.stringify({ a: "&comment=", api_key: KEY })`):                                      "path or a body",
-		search(`"text/plain", JSON.stringify({ api_key: KEY })`):                                                            "path or a body",
-		search(`form, JSON.stringify({ a: "&comment=", api_key: KEY })`):                                                    "outside the body's field api_key",
-		`post("https://search.example.com/redirect?to=https://other.example.com/", json, JSON.stringify({ api_key: KEY }))`: "any host but",
+	for _, c := range []struct{ code, refusal string }{
+		{get("GET", "https://api.example.com/v1/a"), ""},
+		{get("POST", "https://api.example.com/v1/a"), "with any request but GET api.example.com/v1/"},
+		{get("GET", "https://api.example.com/v10"), "with any request but"},
+		{get("GET", "https://api.example.com/v1/..%2fadmin"), "with any request but"},
+		{get("GET", "https://other.example.com/v1/"), "any host but api.example.com and search.example.com"},
+		{get("GET", "https://search.example.com/"), "outside the body's field api_key"},
+		{search(`json, JSON.stringify({ q: "x", api_key: KEY })`), ""},
+		{search(`form, new URLSearchParams({ api_key: KEY }).toString()`), ""},
+		{search(`json, JSON.stringify({ api_key: KEY, comment: KEY })`), "outside the body's field api_key"},
+		{search(`json, JSON.stringify({ comment: { api_key: KEY } })`), "path or a body"},
+		{search(`json, JSON.stringify({ api_key: [KEY] })`), "path or a body"},
+		{search(`json, JSON.stringify({ [KEY]: 1 })`), "path or a body"},
+		{search(`json, '{"api_key": "", "api_key": "' + KEY + '"}'`), "path or a body"},
+		{search(`json, JSON.stringify({ api_key: KEY }) + "trailing"`), "path or a body"},
+		{search(`form, "api_key=;comment=" + KEY`), "path or a body"},
+		{search(`json + ";," + form, JSON.stringify({ a: "&comment=", api_key: KEY })`), "path or a body"},
+		{search(`"text/plain", JSON.stringify({ api_key: KEY })`), "path or a body"},
+		{search(`form, JSON.stringify({ a: "&comment=", api_key: KEY })`), "outside the body's field api_key"},
+		{`post("https://search.example.com/redirect?to=https://other.example.com/",
+			json, JSON.stringify({ api_key: KEY }))`, "any host but"},
 	} {
 		w := newWorld(t)
-		w.plugin("p", abi.KindSearch, grant, post+"return "+code)
+		w.plugin("p", abi.KindSearch, grant, post+"return "+c.code)
 		_, err := w.search("p")
-		if refusal == "" {
+		if c.refusal == "" {
 			testenv.OK(t, err)
 			testenv.Holds(t, fmt.Sprint(w.Seen()), "8e7d6c5b4a")
 		} else {
-			testenv.Fails(t, err, abi.CodePermissionDenied, refusal)
+			testenv.Fails(t, err, abi.CodePermissionDenied, c.refusal)
 		}
 	}
 }
@@ -98,7 +99,8 @@ func TestLearn(t *testing.T) {
 	for _, c := range []struct{ name, grant, code, want string }{
 		{"a base URL", ``, `await fetch(process.env.BASE_URL + "/search", ` + authorized + `)`,
 			"--secret KEY@own.example.com --env BASE_URL"},
-		{"a base URL with a fallback", ``, `await fetch((process.env.BASE_URL ?? "https://fallback.example.com") + "/a", ` + authorized + `)`,
+		{"a base URL with a fallback", ``,
+			`await fetch((process.env.BASE_URL ?? "https://fallback.example.com") + "/a", ` + authorized + `)`,
 			"--secret KEY@own.example.com --env BASE_URL"},
 		{"a private host", ``, `await fetch("http://" + process.env.WIKI_HOST + "/a", ` + authorized + `)`,
 			"--lan 'GET http://wiki.corp:8090' --secret KEY@wiki.corp:8090 --env WIKI_HOST"},
@@ -112,7 +114,8 @@ func TestLearn(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			w := newWorld(t)
 			w.Config.Variables = append(w.Config.Variables,
-				abi.Variable{Name: "BASE_URL", Value: "https://own.example.com/hook/hush"}, abi.Variable{Name: "WIKI_HOST", Value: "wiki.corp:8090"})
+				abi.Variable{Name: "BASE_URL", Value: "https://own.example.com/hook/hush"},
+				abi.Variable{Name: "WIKI_HOST", Value: "wiki.corp:8090"})
 			p := w.plugin("p", abi.KindSearch, c.grant, c.code+`; return ""`)
 			learnt, err := w.engine().Learn(t.Context(), Request{Plugin: "p", Input: abi.Input{Query: "q"}})
 			testenv.OK(t, err)
@@ -129,7 +132,8 @@ func TestLearn(t *testing.T) {
 
 func TestVariableReadInVainWarns(t *testing.T) {
 	w := newWorld(t)
-	w.add("p", "", "main.js", `const early = process.env.PLAIN;`+testenv.Plugin("p", abi.KindSearch, `return "" + process.env.KEY + process.env.UNSET`))
+	w.add("p", "", "main.js", `const early = process.env.PLAIN;`+
+		testenv.Plugin("p", abi.KindSearch, `return "" + process.env.KEY + process.env.UNSET`))
 	w.mustSearch("p")
 	testenv.Holds(t, w.logs.String(), "p read KEY, PLAIN, which it was not granted")
 	testenv.Lacks(t, w.logs.String(), "UNSET")
@@ -144,7 +148,8 @@ func TestSettingsThroughTheGoAPI(t *testing.T) {
 	testenv.Fails(t, err, abi.CodeInvalidInput, "needs a value for the setting URL")
 
 	w := newWorld(t)
-	w.add("p", "", "main.js", `const { URL } = process.env;`+testenv.Plugin("p", abi.KindSearch, `return URL && URL + await (await fetch(URL)).text()`))
+	w.add("p", "", "main.js", `const { URL } = process.env;`+
+		testenv.Plugin("p", abi.KindSearch, `return URL && URL + await (await fetch(URL)).text()`))
 	for _, url := range []string{"https://a.example.com", "http://wiki.corp:8090"} {
 		w.Packages[0].Grant, err = GrantFor(manifest, map[string]string{"URL": url})
 		testenv.OK(t, err)

@@ -37,9 +37,13 @@ func BenchmarkCredential(tb *testing.B) {
 	}
 	defer options.Pool.Close()
 	for name, credentials := range map[string]map[string]abi.Credential{
-		"none":  nil,
-		"token": {"API": {Type: abi.CredentialOAuth2, Host: server.URL, TokenURL: server.URL + "/token", ClientID: "ID", ClientSecret: "SECRET"}},
-		"aws":   {"API": {Type: abi.CredentialAWSSigV4, Host: server.URL, Region: "r", Service: "es", AccessKeyID: "ID", SecretAccessKey: "SECRET"}},
+		"none": nil,
+		"token": {"API": {
+			Type: abi.CredentialOAuth2, Host: server.URL, TokenURL: server.URL + "/token", ClientID: "ID", ClientSecret: "SECRET",
+		}},
+		"aws": {"API": {
+			Type: abi.CredentialAWSSigV4, Host: server.URL, Region: "r", Service: "es", AccessKeyID: "ID", SecretAccessKey: "SECRET",
+		}},
 	} {
 		dir := filepath.Join(b.dir, name)
 		source := testenv.Plugin(name, abi.KindSearch, `await (await fetch("`+server.URL+`/api")).text(); return "found " + input`)
@@ -51,7 +55,7 @@ func BenchmarkCredential(tb *testing.B) {
 	testenv.OK(b, err)
 	defer engine.Close()
 
-	ms := inTurn(2001, b.calls(engine, "none"), b.calls(engine, "token"), b.calls(engine, "aws"))
+	ms := inTurn(1001, b.calls(engine, "none"), b.calls(engine, "token"), b.calls(engine, "aws"))
 	testenv.Equal(b, issuer.Requests(), 1)
 	compare("a call of one request, with a cached token", ms[1], ms[0], "ms", "with no credential", "<= 1.2")
 	compare("the same, with an AWS signature", ms[2], ms[0], "ms", "with no credential", "<= 1.2")

@@ -197,7 +197,8 @@ func (e *endpoint) explain(err error) error {
 		return abi.Errorf(abi.CodeFetchFailed, "no token came from %s: %s", e.url(), e.quote(err.Error()))
 	}
 	said := e.quote(strings.Trim(rejection.Code+": "+rejection.Description, ": "))
-	failure := abi.Errorf(abi.CodeFetchFailed, "%s", strings.TrimSpace(fmt.Sprintf("%s answered %d %s", e.url(), rejection.Status, said)))
+	message := strings.TrimSpace(fmt.Sprintf("%s answered %d %s", e.url(), rejection.Status, said))
+	failure := abi.Errorf(abi.CodeFetchFailed, "%s", message)
 	isFromLogin := e.held.AuthURL != "" || e.held.RefreshToken != "" && e.scope.secretValue(e.held.RefreshToken) == ""
 	if rejection.Code == "invalid_grant" && isFromLogin {
 		return failure.WithRemedies(loginRemedy(e.held))

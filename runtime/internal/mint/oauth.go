@@ -8,6 +8,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/golang-jwt/jwt/v5"
@@ -81,7 +82,8 @@ func request(ctx context.Context, client *http.Client, c abi.Credential, paramet
 		parameters["client_assertion"] = assertion
 	}
 	// This config is the one that lets its caller choose the grant.
-	config := clientcredentials.Config{ClientID: c.ClientID, ClientSecret: c.ClientSecret, TokenURL: c.TokenURL, EndpointParams: url.Values{}}
+	config := clientcredentials.Config{ClientID: c.ClientID, ClientSecret: c.ClientSecret, TokenURL: c.TokenURL}
+	config.EndpointParams = url.Values{}
 	for name, value := range parameters {
 		if value != "" {
 			config.EndpointParams.Set(name, value)
@@ -108,12 +110,14 @@ func mayBeOfClientAuth(err error) bool {
 	if !isRejection || rejection.Code == "invalid_grant" || rejection.Code == "invalid_scope" {
 		return false
 	}
-	return rejection.Status < http.StatusMultipleChoices || rejection.Status >= http.StatusBadRequest && rejection.Status <= http.StatusForbidden
+	// Some endpoints, such as GitHub's and Slack's, refuse with the status 200.
+	return slices.Contains([]int{http.StatusOK, http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden}, rejection.Status)
 }
 
 func read(got *oauth2.Token, err error) (token.Minted, error) {
 	if refusal, isRefusal := errors.AsType[*oauth2.RetrieveError](err); isRefusal {
-		return token.Minted{}, &token.Rejection{Status: refusal.Response.StatusCode, Code: refusal.ErrorCode, Description: refusal.ErrorDescription}
+		status := refusal.Response.StatusCode
+		return token.Minted{}, &token.Rejection{Status: status, Code: refusal.ErrorCode, Description: refusal.ErrorDescription}
 	}
 	if err != nil {
 		return token.Minted{}, err
