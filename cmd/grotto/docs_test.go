@@ -80,7 +80,7 @@ func TestManualNamesWhatExists(t *testing.T) {
 		testenv.OK(t, err)
 	}
 	for path, text := range manual(t) {
-		for _, link := range regexp.MustCompile(`\]\(([\w./-]+)[)#]`).FindAllStringSubmatch(text, -1) {
+		for _, link := range regexp.MustCompile(`\]\(([\w.][\w./-]*)[)#]`).FindAllStringSubmatch(text, -1) {
 			exists(filepath.Dir(path), link[1])
 		}
 		for _, name := range regexp.MustCompile("`((?:Test|Fuzz)\\w+)/?([\\w-]*)`").FindAllStringSubmatch(text, -1) {

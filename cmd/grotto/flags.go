@@ -76,7 +76,8 @@ func permissionFlags(command *cobra.Command, revoking bool) func() (abi.Permissi
 	flags.StringArrayVar(&p.Net, "net", nil, "public hosts, as a `rule`: [METHOD ][scheme://]host[:port][/path]")
 	flags.StringArrayVar(&p.LAN, "lan", nil, "one host that may be private, as a `rule`: http://wiki.corp:8090")
 	flags.StringArrayVar(&p.Env, "env", nil, "a variable whose value it may read, by `name`")
-	flags.StringArrayVar(&secrets, "secret", nil, "a variable that it may send but not read: `NAME@HOST`[,header=H|,query=P|,body=F]; HOST may be a rule")
+	flags.StringArrayVar(&secrets, "secret", nil,
+		"a variable that it may send but not read: `NAME@HOST`[,header=H|,query=P|,body=F]; HOST may be a rule")
 	flags.StringArrayVar(&credentials, "credential", nil, "a credential that the manifest declares, by `name`")
 	flags.StringArrayVar(&p.Call, "call", nil, "a plugin, by `name` or as configured:TYPE, that may use its own grant when called")
 	flags.StringArrayVar(&p.Functions, "function", nil, "a function of a Go program that embeds grotto, by `name`")

@@ -79,7 +79,11 @@ func fetchCommand(a *app) *cobra.Command {
 
 func askCommand(a *app) *cobra.Command {
 	var in job.AskInput
-	command := &cobra.Command{Use: "ask URL|FILE|- QUESTION…", Short: "Answer a question from a page, or from those near it", Args: cobra.MinimumNArgs(2)}
+	command := &cobra.Command{
+		Use:   "ask URL|FILE|- QUESTION…",
+		Short: "Answer a question from a page, or from those near it",
+		Args:  cobra.MinimumNArgs(2),
+	}
 	command.RunE = a.opened(func(ctx context.Context, args []string) (err error) {
 		in.Question = joinWords(args[1:])
 		if isFile(args[0]) {

@@ -92,7 +92,8 @@ func rootCommand(a *app) *cobra.Command {
 	flags.StringArrayVar(&a.policyFiles, "policy", nil, "a policy `file`, which holds as well as the system's")
 	root.AddCommand(searchCommand(a), fetchCommand(a), parseCommand(a), askCommand(a), crawlCommand(a), cacheCommand(a),
 		toolCommand(a), runCommand(a), pluginCommand(a),
-		auditCommand(a), mcpCommand(a), serveCommand(a), tenantCommand(a), setupCommand(a), uninstallCommand(a), doctorCommand(a), versionCommand(a))
+		auditCommand(a), mcpCommand(a), serveCommand(a), tenantCommand(a),
+		setupCommand(a), uninstallCommand(a), doctorCommand(a), versionCommand(a))
 	return root
 }
 

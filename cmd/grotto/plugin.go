@@ -17,13 +17,21 @@ func pluginCommand(a *app) *cobra.Command {
 		pluginAddCommand(a), pluginUpdateCommand(a), pluginSyncCommand(a), pluginNewCommand(a), pluginTestCommand(a),
 		pluginListCommand(a), pluginShowCommand(a), pluginValidateCommand(a), pluginGrantCommand(a), pluginRevokeCommand(a),
 		pluginSetCommand(a), pluginLoginCommand(a), pluginLogoutCommand(a),
-		a.named("use", "Configure a plugin for its type", func(ctx context.Context, name string) error { return a.manager().Use(ctx, name) }),
-		a.named("remove", "Delete a package and its grant", func(ctx context.Context, name string) error { return a.manager().Remove(ctx, name) }),
+		a.named("use", "Configure a plugin for its type", func(ctx context.Context, name string) error {
+			return a.manager().Use(ctx, name)
+		}),
+		a.named("remove", "Delete a package and its grant", func(ctx context.Context, name string) error {
+			return a.manager().Remove(ctx, name)
+		}),
 		a.named("clear", "Delete what a package has stored", func(ctx context.Context, name string) error {
 			return a.manager().ClearStorage(ctx, name)
 		}),
-		a.named("enable", "Put a disabled package back into use", func(ctx context.Context, name string) error { return a.manager().Enable(ctx, name, true) }),
-		a.named("disable", "Take a package out of use", func(ctx context.Context, name string) error { return a.manager().Enable(ctx, name, false) }),
+		a.named("enable", "Put a disabled package back into use", func(ctx context.Context, name string) error {
+			return a.manager().Enable(ctx, name, true)
+		}),
+		a.named("disable", "Take a package out of use", func(ctx context.Context, name string) error {
+			return a.manager().Enable(ctx, name, false)
+		}),
 	)
 }
 
@@ -66,7 +74,8 @@ func pluginAddCommand(a *app) *cobra.Command {
 func pluginUpdateCommand(a *app) *cobra.Command {
 	var ref string
 	var settings func() (map[string]string, error)
-	command := a.named("update", "Take the latest of a package's source, asking if it wants more", func(ctx context.Context, name string) error {
+	const short = "Take the latest of a package's source, asking if it wants more"
+	command := a.named("update", short, func(ctx context.Context, name string) error {
 		values, err := settings()
 		if err != nil {
 			return err
@@ -96,7 +105,9 @@ func pluginNewCommand(a *app) *cobra.Command {
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		example, err := scaffold.New(args[0], kind)
 		if dir := advice.Quote(args[0]); err == nil {
-			a.console.Notef("Made %s. Edit its main.js, and then:\n  grotto run %s %s\n  grotto plugin test %[2]s\n  grotto plugin add --link %[2]s", term.Line(args[0]), dir, example)
+			const next = "Made %s. Edit its main.js, and then:\n  grotto run %s %s\n" +
+				"  grotto plugin test %[2]s\n  grotto plugin add --link %[2]s"
+			a.console.Notef(next, term.Line(args[0]), dir, example)
 		}
 		return err
 	}

@@ -13,14 +13,17 @@ import (
 func pluginGrantCommand(a *app) *cobra.Command {
 	var learn bool
 	command := &cobra.Command{
-		Use: "grant NAME [--learn ARG…]", Short: "Give a package permissions: those named, or else what its manifest asks", Args: cobra.MinimumNArgs(1),
+		Use:   "grant NAME [--learn ARG…]",
+		Short: "Give a package permissions: those named, or else what its manifest asks",
+		Args:  cobra.MinimumNArgs(1),
 		Example: `  grotto plugin grant wiki --lan http://wiki.corp:8090 --secret WIKI_TOKEN@wiki.corp:8090
   grotto plugin grant wiki --learn some query`,
 	}
 	permissions := permissionFlags(command, false)
 	command.RunE = a.opened(func(ctx context.Context, args []string) error {
 		if !learn && len(args) > 1 {
-			return abi.Errorf(abi.CodeInvalidInput, "%q is not a flag", args[1]).WithHint("put --net, --lan, --secret, --env or --call before each permission")
+			return abi.Errorf(abi.CodeInvalidInput, "%q is not a flag", args[1]).
+				WithHint("put --net, --lan, --secret, --env or --call before each permission")
 		}
 		given, err := permissions()
 		if err != nil {

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"encoding/json"
 	"flag"
 	"os"
 	"strings"
@@ -9,6 +8,8 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"pgregory.net/rapid"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/testenv"

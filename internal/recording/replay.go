@@ -93,7 +93,8 @@ func (p Player) Replay(ctx context.Context, test *Test) (Outcome, error) {
 		request.Plugin = p.Name + "_" + request.Plugin
 	}
 	answers, storage := newAnswers(test), new(storageLog)
-	result, failure := engine.Call(tape.With(ctx, &tape.Tape{Replay: answers.answer, Wrote: storage.noteWritten, Began: test.Call.Time}), request)
+	replay := &tape.Tape{Replay: answers.answer, Wrote: storage.noteWritten, Began: test.Call.Time}
+	result, failure := engine.Call(tape.With(ctx, replay), request)
 	if result.Plugin.Name == "" || ctx.Err() != nil {
 		return Outcome{}, cmp.Or(failure, ctx.Err())
 	}

@@ -62,9 +62,8 @@ func NewInternet(t testing.TB) *Internet {
 	n.secure.StartTLS()
 	t.Cleanup(n.secure.Close)
 	t.Cleanup(n.plain.Close)
-	if err := os.WriteFile(n.CAFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: n.secure.Certificate().Raw}), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	trusted := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: n.secure.Certificate().Raw})
+	OK(t, os.WriteFile(n.CAFile, trusted, 0o600))
 	return n
 }
 

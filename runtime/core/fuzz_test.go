@@ -1,11 +1,12 @@
 package core
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
 	"testing"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/testenv"

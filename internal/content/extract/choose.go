@@ -117,7 +117,11 @@ func (l *Layout) keepAuthors() {
 	named := map[int]bool{}
 	for i := range l.blocks {
 		b := &l.blocks[i]
-		if b.size > maxAuthorBytes || b.size < 3 || 2*b.digits > b.size && l.text[b.start] <= '9' || !(b.marks | l.boxes[b.box].marks).has(namedAuthor) {
+		if b.size > maxAuthorBytes || b.size < 3 {
+			continue
+		}
+		isNumber := 2*b.digits > b.size && l.text[b.start] <= '9'
+		if isNumber || !(b.marks | l.boxes[b.box].marks).has(namedAuthor) {
 			continue
 		}
 		for at := b.box; at > 0; at = l.boxes[at].parent {

@@ -87,7 +87,8 @@ func (l *Layout) headline() (found int) {
 		if level == 1 {
 			score = 4
 		}
-		if 2*len(text) > len(l.title) && len(text) < 300 && (strings.Contains(l.title, string(text)) || len(l.title) > 12 && bytes.HasPrefix(text, []byte(l.title))) {
+		if 2*len(text) > len(l.title) && len(text) < 300 &&
+			(strings.Contains(l.title, string(text)) || len(l.title) > 12 && bytes.HasPrefix(text, []byte(l.title))) {
 			score += 2 + min(level, 1)*3
 		}
 		if in.within.has(tagNav, tagFooter, tagAside, namedCrumbs) || l.blocks[i].linked > 0 {
@@ -110,7 +111,9 @@ func (l *Layout) Rows() [][]byte {
 	common.share(page.codeSize, page.size)
 	common.share(l.boxes[m.core].prose, page.prose)
 	common.flags(l.declared[:]...)
-	for _, kind := range [...]mark{tagMain, tagArticle, namedArticle, namedPost, namedComment, namedProduct, namedPrice, namedAuthor, namedCard} {
+	for _, kind := range [...]mark{
+		tagMain, tagArticle, namedArticle, namedPost, namedComment, namedProduct, namedPrice, namedAuthor, namedCard,
+	} {
 		common.share(m.marked[kind], page.size)
 	}
 

@@ -64,7 +64,14 @@ func (h *Home) readConfig(path string) (abi.Config, error) {
 	if _, err := readFile(path, configVersion, &file, jsonfile.Lenient); err != nil {
 		return abi.Config{}, err
 	}
-	config := abi.Config{Plugins: map[abi.Kind]string{}, Engines: file.Engines, LAN: file.LAN, Limits: file.Limits, Proxy: file.Proxy, CAFile: h.expand(file.CAFile)}
+	config := abi.Config{
+		Plugins: map[abi.Kind]string{},
+		Engines: file.Engines,
+		LAN:     file.LAN,
+		Limits:  file.Limits,
+		Proxy:   file.Proxy,
+		CAFile:  h.expand(file.CAFile),
+	}
 	config.Headers = file.Headers
 	maps.Copy(config.Plugins, file.Plugins)
 	config.Browser = h.expand(file.Browser)

@@ -32,8 +32,11 @@ func BenchmarkCatalog(tb *testing.B) {
 	compare(what+"memory", all.memoryMiB, tenth.memoryMiB, "MiB", peer, "<= 12")
 	compare(what+"disk", all.diskMiB, tenth.diskMiB, "MiB", peer, "<= 12")
 
-	// The lists are cut to what the smallest platform can fill.
-	for _, path := range []string{"tenants?limit=10", "tenants/t1", "usage?by=hour", "audit?order=newest&limit=10", "catalog/p"} {
+	// These are the requests of the console's pages. The lists are cut to what the smallest platform can fill.
+	for _, path := range []string{
+		"usage?by=hour", "tenants?limit=10", "tenants?search=t1&limit=1", "tenants/t1", "tenants/t1/tokens",
+		"usage?by=hour&tenant=t1", "reviews", "catalog", "catalog/p", "audit?order=newest&limit=10", "audit?order=newest&denied=true",
+	} {
 		get := func(p platform) func() {
 			return func() { testenv.Equal(tb, p.operator.do("GET /admin/v1/"+path, "", io.Discard), 200) }
 		}

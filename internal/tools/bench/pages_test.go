@@ -3,11 +3,12 @@
 package bench
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/grotto-run/grotto/abi"
 	"github.com/grotto-run/grotto/internal/testenv"

@@ -17,7 +17,8 @@ var inside string
 
 // notices returns the licences of Go, and of each module in the program for one system.
 func notices(env []string) ([]byte, error) {
-	modules, err := goCommand(env, "list", "-deps", "-f", `{{with .Module}}{{if not .Main}}{{.Path}} {{.Version}}|{{.Dir}}{{end}}{{else}}Go|{{.Root}}{{end}}`, "./cmd/grotto")
+	const nameAndFolder = `{{with .Module}}{{if not .Main}}{{.Path}} {{.Version}}|{{.Dir}}{{end}}{{else}}Go|{{.Root}}{{end}}`
+	modules, err := goCommand(env, "list", "-deps", "-f", nameAndFolder, "./cmd/grotto")
 	if err != nil {
 		return nil, err
 	}

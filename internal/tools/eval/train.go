@@ -128,7 +128,8 @@ func fitEach(lessons []lesson, trees int) (models [folds]boost.Model) {
 	return models
 }
 
-// addScores readies lessons for the second trees. They learn from scores that the first gave to sites they had not seen, as they will in use.
+// addScores readies lessons for the second trees.
+// They learn from scores that the first gave to sites they had not seen, as they will in use.
 func addScores(lessons []lesson, first [folds]boost.Model) {
 	for _, l := range lessons {
 		for i, row := range l.layout.WithScores(l.rows, first[l.fold].Predict(l.rows)) {

@@ -89,7 +89,8 @@ func (e *Engine) instantiate(image *memory.Image) (*Instance, error) {
 	in := &Instance{linear: linear}
 	in.ctx = context.WithValue(context.Background(), instanceKey{}, in)
 	allocator := experimental.MemoryAllocatorFunc(func(_, _ uint64) experimental.LinearMemory { return (*resizer)(in) })
-	in.module, err = e.runtime.InstantiateModule(experimental.WithMemoryAllocator(in.ctx, allocator), e.compiled, wazero.NewModuleConfig().WithName(""))
+	allocating := experimental.WithMemoryAllocator(in.ctx, allocator)
+	in.module, err = e.runtime.InstantiateModule(allocating, e.compiled, wazero.NewModuleConfig().WithName(""))
 	if err != nil {
 		linear.Free()
 		return nil, err

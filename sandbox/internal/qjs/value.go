@@ -2,10 +2,11 @@ package qjs
 
 import (
 	"encoding/binary"
-	"encoding/json"
 	"math"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // A value is a JSValue: a float, or else a tag above 32 bits of payload.
