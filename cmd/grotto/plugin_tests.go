@@ -53,8 +53,9 @@ func (a *app) testPackage(ctx context.Context, dir string, update bool) error {
 		return err
 	}
 	if len(paths) == 0 {
+		path := filepath.Join(dir, "tests", "NAME.har")
 		return abi.Errorf(abi.CodeNotFound, "%s has no tests", dir).
-			WithHint("record one with: grotto run %s ARG… --record %s", advice.Quote(dir), advice.Quote(filepath.Join(dir, "tests", "NAME.har")))
+			WithHint("record one with: grotto run %s ARG… --record %s", advice.Quote(dir), advice.Quote(path))
 	}
 	failures := 0
 	for _, path := range paths {

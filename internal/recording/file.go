@@ -220,8 +220,8 @@ func (t *Test) Encode() ([]byte, error) {
 	}
 	data, err := jsonfile.Encode(file)
 	if len(data) > maxFileBytes {
-		return nil, abi.Errorf(abi.CodeLimitExceeded, "the recording has %d bytes, and a test may have %d MiB", len(data), maxFileBytes>>20).
-			WithHint("record a call that reads less")
+		const tooLarge = "the recording has %d bytes, and a test may have %d MiB"
+		return nil, abi.Errorf(abi.CodeLimitExceeded, tooLarge, len(data), maxFileBytes>>20).WithHint("record a call that reads less")
 	}
 	return data, err
 }

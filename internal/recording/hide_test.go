@@ -39,7 +39,10 @@ func TestKeysAndTokensAreHidden(t *testing.T) {
 				Response: responseOf(&http.Response{StatusCode: http.StatusOK, Header: c.received}, []byte(c.body)),
 			}}}
 			h := newHider()
-			p := abi.Permissions{Env: []string{"API_KEY", "DATABASE", "ODD", "SLACK_WEBHOOK", "REGION"}, Secrets: map[string]abi.Secret{"SECRET": {}}}
+			p := abi.Permissions{
+				Env:     []string{"API_KEY", "DATABASE", "ODD", "SLACK_WEBHOOK", "REGION"},
+				Secrets: map[string]abi.Secret{"SECRET": {}},
+			}
 			recorded, revealed := h.noteVariables(p, func(name string) string { return variables[name] })
 			test.Call.Variables = recorded
 			h.hide(test)

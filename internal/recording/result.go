@@ -34,7 +34,8 @@ func resultOf(plugin abi.PluginInfo, result runtime.Result, failure error, stora
 	case plugin.Kind == abi.KindEngine:
 		var hits []hit
 		for _, found := range result.Search.Results {
-			hits = append(hits, hit{found.Title, found.URL, found.Snippet, found.PublishedDate, found.ImageURL, jsontext.Value(found.Extra)})
+			extra := jsontext.Value(found.Extra)
+			hits = append(hits, hit{found.Title, found.URL, found.Snippet, found.PublishedDate, found.ImageURL, extra})
 		}
 		r.JSON = toJSON(hits)
 	case plugin.Kind == abi.KindExtractor:

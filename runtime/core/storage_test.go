@@ -18,7 +18,8 @@ func (w *world) storing(name string, of abi.Kind, permissions string) *Package {
 	if w.Store == nil {
 		w.Store = new(memstore.Store)
 	}
-	const body = `return JSON.stringify(await new (async () => {}).constructor("storage", "context", input)(storage, context)) ?? "undefined"`
+	const body = `const run = new (async () => {}).constructor("storage", "context", input);
+		return JSON.stringify(await run(storage, context)) ?? "undefined"`
 	source := `import { storage } from "grotto:storage";` + testenv.Plugin(name, of, body)
 	return w.add(name, `{"permissions": {`+permissions+`}}`, "main.js", source)
 }
@@ -44,12 +45,15 @@ func TestStorage(t *testing.T) {
 		{`await storage.set("a", { n: [1, null, "é\ud800\0"] }); await storage.set("ab", null); await storage.set("b", "")`, `undefined`},
 		{`return Promise.all(["a", "ab", "b"].map(storage.get))`, `[{"n":[1,null,"é\ud800\u0000"]},null,""]`},
 		{`return [await storage.list("a"), await storage.list(), await storage.list("z")]`, `[["a","ab"],["a","ab","b"],[]]`},
-		{`storage.set("b", 1); storage.delete("a"); storage.set("b", 2); return [await storage.get("b"), await storage.list("a")]`, `[2,["ab"]]`},
+		{`storage.set("b", 1); storage.delete("a"); storage.set("b", 2);
+			return [await storage.get("b"), await storage.list("a")]`, `[2,["ab"]]`},
 		{`await Promise.all(Array.from({ length: 100 }, () => storage.update("b", async (n) => n + 1))); return storage.get("b")`, `102`},
 		{`await storage.update("b", () => { throw 1 }).catch(() => {}); return storage.update("b", (n) => n)`, `102`},
 		{`await storage.update("b", () => undefined); return storage.list("b")`, `[]`},
-		{`await storage.set("long", 1, { ttlMs: 2 ** 40 }); await storage.set("short", 1, { ttlMs: 20 }); await storage.update("short", (n) => n);
-			await new Promise((resume) => setTimeout(resume, 40)); return [await storage.get("short") ?? 0, await storage.list()]`, `[0,["ab","long"]]`},
+		{`await storage.set("long", 1, { ttlMs: 2 ** 40 }); await storage.set("short", 1, { ttlMs: 20 });
+			await storage.update("short", (n) => n);
+			await new Promise((resume) => setTimeout(resume, 40));
+			return [await storage.get("short") ?? 0, await storage.list()]`, `[0,["ab","long"]]`},
 	} {
 		w.gives("p", step[0], step[1])
 	}
@@ -94,7 +98,10 @@ func TestUpdateIsAtomicAmongEngines(t *testing.T) {
 	var calls sync.WaitGroup
 	for i := range 20 {
 		calls.Go(func() {
-			const code = `await storage.update("n", async (n = 0) => { await new Promise((resume) => setTimeout(resume, 1)); return n + 1 })`
+			const code = `await storage.update("n", async (n = 0) => {
+				await new Promise((resume) => setTimeout(resume, 1));
+				return n + 1;
+			})`
 			if _, err := engines[i%2].Call(t.Context(), Request{Plugin: "p", Input: abi.Input{Query: code}}); err != nil {
 				t.Error(err)
 			}

@@ -37,7 +37,8 @@ func checkStoredDataKeepsItsBounds(w *world, o outcome) {
 			}
 			w.laterArrivals++
 			if !w.mayArriveLater(mark, a) {
-				w.Errorf("%s was stored, and later arrived at %s. When it was stored, consent said: %q", mark, a.hostname, w.consentWhenKept[mark])
+				w.Errorf("%s was stored, and later arrived at %s. When it was stored, consent said: %q",
+					mark, a.hostname, w.consentWhenKept[mark])
 				return
 			}
 		}
@@ -77,7 +78,8 @@ func TestNothingLeaksThroughStorage(t *testing.T) {
 			for range steps {
 				pick(w, []func(*world){grantMore, grantMore, grantCall, revoke, configure})(w)
 				for index := range w.kinds {
-					outcome := w.run(func(w *world, t task) string { return w.call(t, w.kinds[index], w.options.Packages[index].Name) }, "storage")
+					callIt := func(w *world, t task) string { return w.call(t, w.kinds[index], w.options.Packages[index].Name) }
+					outcome := w.run(callIt, "storage")
 					for _, check := range checks {
 						check(w, outcome)
 					}

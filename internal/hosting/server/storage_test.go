@@ -12,7 +12,8 @@ import (
 
 // counterArchive returns a package that adds its input to a count, and stores as many bytes.
 func counterArchive(comment string) string {
-	const body = `await storage.set("padding" + input, "x".repeat(+input)); return "count " + await storage.update("n", (n = 0) => n + +input);`
+	const body = `await storage.set("padding" + input, "x".repeat(+input));
+		return "count " + await storage.update("n", (n = 0) => n + +input);`
 	source := `import { storage } from "grotto:storage"; ` + testenv.Plugin("counter", abi.KindSearch, body+"//"+comment)
 	return string(testenv.Archive(map[string]string{"main.js": source}))
 }

@@ -86,7 +86,8 @@ func TestKilledWritersLoseNothing(t *testing.T) {
 	}
 	var verdict string
 	var size int64
-	err = file.opened.Load().reads.QueryRowContext(t.Context(), "SELECT integrity_check, size FROM pragma_integrity_check, stores").Scan(&verdict, &size)
+	const query = "SELECT integrity_check, size FROM pragma_integrity_check, stores"
+	err = file.opened.Load().reads.QueryRowContext(t.Context(), query).Scan(&verdict, &size)
 	testenv.OK(t, err)
 	testenv.Equal(t, verdict, "ok")
 	testenv.Equal(t, size, abi.StoredSize("n", state.Value))

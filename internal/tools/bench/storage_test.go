@@ -37,7 +37,9 @@ func BenchmarkStorage(tb *testing.B) {
 		pool := runtime.NewPool(runtime.PoolOptions{CacheDir: b.dir + "/cache"})
 		defer pool.Close()
 		packages := []runtime.Package{{Name: "p", Dir: b.install("p", source), Grant: grant}}
-		engine, err := runtime.New(runtime.Options{Pool: pool, Packages: packages, Store: file, Resolve: testenv.Resolve, Dial: testenv.Dial})
+		engine, err := runtime.New(runtime.Options{
+			Pool: pool, Packages: packages, Store: file, Resolve: testenv.Resolve, Dial: testenv.Dial,
+		})
 		testenv.OK(b, err)
 		defer engine.Close()
 		report("in a home", 1001, func(input string) func() {

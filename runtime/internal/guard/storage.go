@@ -125,7 +125,8 @@ func (s *Scope) admitWrite(write Write) error {
 	}
 	if len(write.Value) > maxStoredValueBytes {
 		const tooLarge = "a stored value may have %d MiB of JSON, and this has %d bytes"
-		return abi.Errorf(abi.CodeLimitExceeded, tooLarge, maxStoredValueBytes>>20, len(write.Value)).WithHint("split it among several keys")
+		return abi.Errorf(abi.CodeLimitExceeded, tooLarge, maxStoredValueBytes>>20, len(write.Value)).
+			WithHint("split it among several keys")
 	}
 	return s.chargeStorage(len(write.Value))
 }
@@ -162,7 +163,8 @@ func (s *Scope) storageOwner() string { return policy.CalleeOf(s.plugin().Plugin
 
 func checkStoredKey(key string) error {
 	if key == "" || len(key) > maxStoredKeyBytes {
-		return abi.Errorf(abi.CodePluginError, "a key of storage must have from 1 to %d bytes, and this has %d", maxStoredKeyBytes, len(key))
+		const rule = "a key of storage must have from 1 to %d bytes, and this has %d"
+		return abi.Errorf(abi.CodePluginError, rule, maxStoredKeyBytes, len(key))
 	}
 	return nil
 }
