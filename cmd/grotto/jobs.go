@@ -166,6 +166,9 @@ func (a *app) printPage(page job.Page, wanted job.Reading) error {
 // checkFound makes a failure of a section or a text that is not there, so that a script sees it in the exit status.
 func checkFound(page job.Page, wanted job.Reading) error {
 	switch {
+	case page.MissedSection() && wanted.SectionIndex > 0:
+		return abi.Errorf(abi.CodeNotFound, "%q has no match at index %d", wanted.Section, wanted.SectionIndex).
+			WithHint("--section-index counts from 0: try a lower one")
 	case page.MissedSection():
 		return abi.Errorf(abi.CodeNotFound, "no heading matches %q, and no term or anchor", wanted.Section).
 			WithHint("look for its words with --find; %s", listHeadings(page))

@@ -228,7 +228,7 @@ func (r *Runner) quoteCached(ctx context.Context, query string, found []CacheRes
 
 func textOfCached(found []CacheResult) string {
 	if len(found) == 0 {
-		return "No cached page matches."
+		return "No cached page matches. Private pages are kept only while serve or mcp runs."
 	}
 	var blocks []string
 	for _, result := range found {

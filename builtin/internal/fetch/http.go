@@ -109,6 +109,10 @@ func fromDocument(ctx context.Context, host abi.Host, in abi.Input, document pag
 	for _, warning := range document.Warnings {
 		host.Warn(warning)
 	}
+	if in.Read.Selector != "" && !document.IsHTML {
+		return out, abi.Errorf(abi.CodeInvalidInput, "a selector needs HTML, and the page is not that").
+			WithHint("take a part of it by its section, or by text to find")
+	}
 	if document.IsHTML && in.Format != abi.FormatHTML {
 		out, err = parse.Configured(ctx, host, abi.Input{URL: in.URL, Content: document.Text, Read: in.Read})
 	} else {

@@ -51,6 +51,9 @@ func (f *Folder) Close() error { return f.root.Close() }
 func (f *Folder) Save(page job.CrawledPage) (string, error) {
 	start := "---\nurl: " + strconv.Quote(page.URL) + "\n"
 	text := start + "title: " + strconv.Quote(page.Title) + "\n---\n\n" + page.Markdown + "\n"
+	if page.Truncated {
+		text += fmt.Sprintf("\n(cut: fetch it with --offset %d to read on)\n", page.NextOffset)
+	}
 	stem := stemOf(page.URL)
 	if err := f.root.MkdirAll(filepath.Dir(stem), 0o777); err != nil {
 		return "", f.failure(err)

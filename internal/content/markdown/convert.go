@@ -143,8 +143,19 @@ func (c *converter) gap(gap int) {
 
 // isSetApart reports whether a block is a quotation or a note, which are both written as a quotation.
 func isSetApart(n *html.Node) bool {
-	return n.DataAtom == atom.Blockquote || dom.Attr(n, "role") == "note" ||
+	return n.DataAtom == atom.Blockquote || dom.Attr(n, "role") == "note" || isTitledNote(n) ||
 		dom.HasClass(n, "admonition", "callout", "markdown-alert", "theme-admonition")
+}
+
+// isTitledNote reports whether a block is a note under a minor heading of its own, such as "Tip".
+// Such a heading must not end the section that the note is in.
+func isTitledNote(n *html.Node) bool {
+	if !dom.HasClass(n, "note", "tip", "important", "caution", "warning") {
+		return false
+	}
+	children := dom.Elements(n)
+	isHeading := func(child *html.Node) bool { return dom.HeadingLevel(child) > 0 }
+	return len(children) > 0 && dom.HeadingLevel(children[0]) >= 3 && !slices.ContainsFunc(children[1:], isHeading)
 }
 
 // ownLine runs write on one line after a prefix, and leaves no trace if it writes nothing.

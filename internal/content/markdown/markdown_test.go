@@ -68,3 +68,20 @@ func FuzzNothingBecomesMarkup(f *testing.F) {
 		}
 	})
 }
+
+func TestStructureThatMarkdownLacks(t *testing.T) {
+	for source, want := range map[string]string{
+		`<h3>Types</h3><div class="note"><h3>Note</h3><p>Mind.</p></div><p>More.`: "### Types\n\n> ### Note\n>\n> Mind.\n\nMore.",
+		`<div class="note"><h1>A diary</h1><p>Text.</p></div>`:                    "# A diary\n\nText.",
+
+		`<table><tr><th rowspan=2>Mode<th colspan=2>Lock<tr><th>A<th>B<tr><td>x<td>1<td>2</table>`: "" +
+			"| Mode | Lock<br>A | Lock<br>B |\n| --- | --- | --- |\n| x | 1 | 2 |",
+	} {
+		unlimited := meter.Of(meter.Unlimited(t.Context()))
+		page, err := dom.Parse(source, unlimited)
+		testenv.OK(t, err)
+		document, err := FromHTML(page, nil, unlimited)
+		testenv.OK(t, err)
+		testenv.Equal(t, document, want)
+	}
+}

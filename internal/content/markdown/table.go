@@ -1,6 +1,8 @@
 package markdown
 
 import (
+	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -174,12 +176,35 @@ func (c *converter) table(table *html.Node) {
 	c.rows(rowsOf(table))
 }
 
+// groupsOf returns the cell above each column, if a header has two rows and the first groups the columns.
+// Markdown has only one row for a header, so each column is then named by both of its cells.
+func groupsOf(rows []*html.Node) (groups []*html.Node) {
+	if len(rows) < 3 || len(dom.Elements(rows[1])) < 2 {
+		return nil
+	}
+	isData := func(cell *html.Node) bool { return cell.DataAtom != atom.Th || !isRepeatable(cell) }
+	if slices.ContainsFunc(slices.Concat(dom.Elements(rows[0]), dom.Elements(rows[1])), isData) {
+		return nil
+	}
+	var lower []*html.Node
+	layOut(rows[:2], func(cells []*html.Node) { groups, lower = lower, slices.Clone(cells) })
+	// A column with no cell in the second row would lose its name.
+	if !slices.Contains(groups, nil) || len(lower) < len(groups) || slices.Contains(lower, nil) {
+		return nil
+	}
+	for i := 1; i < len(groups); i++ {
+		groups[i] = cmp.Or(groups[i], groups[i-1])
+	}
+	return groups
+}
+
 func (c *converter) rows(rows []*html.Node) {
 	width, started := layOut(rows, func([]*html.Node) {}), false
+	groups := groupsOf(rows)
 	index := -1
 	layOut(rows, func(cells []*html.Node) {
 		index++
-		if len(cells) == 0 || c.err != nil {
+		if len(cells) == 0 || c.err != nil || index == 0 && groups != nil {
 			return
 		}
 		c.anchored(rows[index], func() { c.line("|") })
@@ -192,7 +217,13 @@ func (c *converter) rows(rows []*html.Node) {
 			c.out = append(c.out, ' ')
 			if start := len(c.out); column < len(cells) && cells[column] != nil {
 				cell := cells[column]
-				c.flat(cellJoiner, func() { c.anchored(cell, func() { c.children(cell) }) })
+				c.flat(cellJoiner, func() {
+					if !started && column < len(groups) && groups[column] != cell {
+						c.children(groups[column])
+						c.owe(oweLine)
+					}
+					c.anchored(cell, func() { c.children(cell) })
+				})
 				if len(c.out) > start {
 					c.out = append(c.out, ' ')
 				}

@@ -116,7 +116,7 @@ func (r *reader) readSelected(text string) error {
 	}
 	if len(matches) == 0 {
 		return abi.Errorf(abi.CodeNotFound, "no element matches the selector %.200q", text).
-			WithHint("it is matched against the page's HTML as it came, before any script has run")
+			WithHint("it is matched against the HTML as it came, or as its scripts left it if it was rendered")
 	}
 	matches = outermost(matches)
 	for i, n := range matches {
