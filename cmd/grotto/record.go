@@ -54,6 +54,10 @@ func (a *app) saveTake(ctx context.Context) error {
 		a.console.Notef("Nothing was recorded.")
 		return nil
 	}
+	// The names to ignore are the author's own, so they outlive a recording.
+	if old, err := recording.Read(t.path); err == nil {
+		t.test.Call.Ignore = old.Call.Ignore
+	}
 	if err := t.test.Write(t.path); err != nil {
 		return err
 	}

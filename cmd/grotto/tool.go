@@ -125,11 +125,16 @@ func pickTool(p runtime.PackageInfo, name string, args []string) (abi.PluginInfo
 	switch {
 	case !isToolMeant || len(tools) == 0:
 		return abi.PluginInfo{}, nil, errNoTool
-	case len(tools) == 1 && len(args) <= 1:
+	case len(tools) == 1 && (len(args) == 0 || len(args) == 1 && !isLikeAName(args[0])):
 		return tools[0], args, nil
 	}
 	return abi.PluginInfo{}, nil, abi.Errorf(abi.CodeInvalidInput, "name one of the tools of %s, and then give its input as JSON", p.Name).
 		WithHint("it has: %s", manage.Declares(tools))
+}
+
+// isLikeAName reports whether an argument is meant as a tool's name, and not as its input, which is an object.
+func isLikeAName(argument string) bool {
+	return argument != "-" && !strings.ContainsAny(argument, "{[")
 }
 
 var errNoTool = errors.New("the arguments are not for a tool")

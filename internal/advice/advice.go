@@ -16,7 +16,7 @@ type Reader int
 
 // The readers.
 const (
-	// CommandLine is someone who runs the grotto command, or a program that embeds the engine.
+	// CommandLine is someone who runs the grotto command, or a program whose engine is from runtime.New.
 	CommandLine Reader = iota
 	// Client uses its own user's server, over REST or MCP. It cannot give flags, but its user can run commands.
 	Client

@@ -159,5 +159,5 @@ func (r Reader) raiseLimit(name string) string {
 	if flag, known := flags[name]; known && r == CommandLine {
 		return "raise the limit with " + flag
 	}
-	return fmt.Sprintf(`raise the limit with %q under "limits" in the config`, name)
+	return fmt.Sprintf(`raise the limit with %q under "limits" in the config, unless a policy or the server caps it`, name)
 }

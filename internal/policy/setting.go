@@ -137,7 +137,7 @@ func checkSetting(manifest abi.Manifest, name string) error {
 	setting := manifest.Settings[name]
 	if _, isKnown := settingTypes[typeOf(setting)]; !isKnown {
 		hint := spell.Hint(string(setting.Type), []string{"string", "url", "number", "boolean"})
-		return invalid("%.80q is not a type of setting", setting.Type).WithHint("%s. A key belongs under secrets", hint)
+		return invalid("%.80q is not a type of setting", setting.Type).WithHint("%s\nA key belongs under secrets", hint)
 	}
 	switch setting.Default.(type) {
 	case nil:

@@ -90,12 +90,21 @@
     return method && `${shape}.${method} is ${describe(exported[method])}, not a function`;
   }
 
+  /** Names an object whose content JSON cannot see, such as a Response. @param {any} value */
+  function opaqueClass(value) {
+    if (value === null || value.constructor === Object || Array.isArray(value)) return undefined;
+    const name = Object.prototype.toString.call(value).slice(8, -1);
+    const isPlain = ["Object", "Number", "String", "Boolean"].includes(name);
+    return name === "Error" || (!isPlain && Object.keys(value).length === 0) ? `an object of class ${name}` : undefined;
+  }
+
   /** A replacer that refuses what JSON.stringify would lose without a word. @param {string} key @param {unknown} value */
   function onlyJSON(key, value) {
     let lost;
     if (typeof value === "object") {
       if (value instanceof Map || value instanceof Set || value instanceof Promise) lost = `a ${value[Symbol.toStringTag]}`;
       else if (value instanceof ArrayBuffer || ArrayBuffer.isView(value)) lost = "bytes";
+      else lost = opaqueClass(value);
     } else if (typeof value === "number") {
       if (!Number.isFinite(value)) lost = `${value}`;
     } else if (typeof value === "function" || typeof value === "symbol" || typeof value === "bigint") {

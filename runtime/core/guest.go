@@ -31,6 +31,10 @@ func (v *invocation) runGuest(ctx context.Context, snapshot *sandbox.Snapshot, i
 	for _, argument := range spec.Encode(in, v.plugin.TakesURL()) {
 		arguments = append(arguments, argument)
 	}
+	if v.call.loader.DryRunID != "" {
+		// A placeholder that the package was shown as it loaded must be known when it is sent.
+		catalog.NoteLoadReads(snapshot, v.scope)
+	}
 	terms := sandbox.Run{Budget: v.budget, Owner: v, Clock: v.call.loader.Session.Began()}
 	text, thrown := snapshot.Call(ctx, terms, arguments...)
 	if thrown == nil && v.call.request.Log != nil {

@@ -159,3 +159,27 @@ func TestSettingsThroughTheGoAPI(t *testing.T) {
 	w.plugin("caller", abi.KindSearch, "", `return "[" + await context.getPlugin("p").fn("q").catch(() => "") + "]"`)
 	testenv.Equal(t, w.mustSearch("caller"), "[]")
 }
+
+func TestLearnHidesAKeyThatIsReadAsThePackageLoads(t *testing.T) {
+	w := newWorld(t)
+	const send = `await fetch("https://api.example.com/", { headers: { authorization: key } })`
+	w.add("p", "", "main.js", `const key = process.env.KEY;`+testenv.Plugin("p", abi.KindSearch, send))
+	learnt, err := w.engine().Learn(t.Context(), Request{Plugin: "p", Input: abi.Input{Query: "q"}})
+	testenv.OK(t, err)
+	testenv.Equal(t, learnt.Secrets["KEY"].Host, "api.example.com")
+	testenv.Equal(t, len(learnt.Env), 0)
+}
+
+func TestAnEchoOfAQuotedBodyIsRedacted(t *testing.T) {
+	w := newWorld(t)
+	w.Config.Variables = []abi.Variable{{Name: "KEY", Value: `live"abc\def"12345`}}
+	w.HandleFunc("/quote", func(rw http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		fmt.Fprintf(rw, "%q", body)
+	})
+	w.plugin("p", abi.KindSearch, `"secrets": {"KEY": {"host": "api.example.com", "body": "key"}}`, `
+		const request = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify({ key: process.env.KEY }) };
+		const echo = await (await fetch("https://api.example.com/quote", request)).json();
+		return String(echo === request.body);`)
+	testenv.Equal(t, w.mustSearch("p"), "true")
+}

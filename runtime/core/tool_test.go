@@ -43,6 +43,7 @@ func TestToolCalls(t *testing.T) {
 		"a wrong result":   {`outputSchema: { required: ["id"] }`, `{}`, abi.CodePluginError, `its result is not valid: "id" is missing`},
 		"a cycle":          {`run(a) { a.a = a; return a }`, `{}`, abi.CodePluginError, `its result is not JSON: circular`},
 		"a Map":            {`run: () => ({ ids: new Map() })`, `{}`, abi.CodePluginError, `"ids" is a Map`},
+		"a Response":       {`run: () => new Response("hi")`, `{}`, abi.CodePluginError, `class Response`},
 		"NaN":              {`run: () => ({ total: NaN })`, `{}`, abi.CodePluginError, `"total" is NaN`},
 		"a deep result":    {`run(a) { for (let i = 0; i < 99; i++) a = [a]; return a }`, `{}`, abi.CodePluginError, `64 deep`},
 		"a large result":   {`run: () => "x".repeat(17 << 20)`, `{}`, abi.CodeLimitExceeded, `limit of 16 MiB`},

@@ -180,3 +180,15 @@ func TestUnknownParametersAreNamed(t *testing.T) {
 	}
 	c.expect("POST /v1/parse?format=text", `{"html": "a"}`, 200, `"warning":"the query parameter \"format\" is not acted on"`)
 }
+
+func TestRollbackPassesOverWhatWasRolledBack(t *testing.T) {
+	testenv.EachDatabase(t, func(t *testing.T, location string) {
+		c := newHost(t, location).tenant("acme")
+		c.upload("p", `return "good"`)
+		c.upload("p", `return "bad"`)
+		c.expect("POST /v1/plugins/p/rollback", "", 200)
+		c.upload("p", `return "worse"`)
+		c.expect("POST /v1/plugins/p/rollback", "", 200)
+		c.expect("POST /v1/call/p", anyArgs, 200, "good")
+	})
+}

@@ -239,7 +239,8 @@ func (t *lineTransport) accept(line, tail []byte) (messages []jsonrpc.Message, e
 			refuse(idIn(value, nil), jsonrpc.CodeInvalidRequest, "it is not a JSON-RPC 2.0 message: %.200v", err)
 			continue
 		case request != nil && t.owed[request.ID] != nil:
-			refuse(nil, jsonrpc.CodeInvalidRequest, "the id %.100v is that of a request that is still at work", request.ID.Raw())
+			id := fmt.Sprint(request.ID.Raw())
+			refuse(nil, jsonrpc.CodeInvalidRequest, "the id %.100s is that of a request that is still at work", id)
 			continue
 		case request != nil && request.IsCall():
 			t.owed[request.ID] = batch

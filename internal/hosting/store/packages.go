@@ -220,7 +220,7 @@ func (s *Store) OldVersions(ctx context.Context, tenant, name string) ([]Package
 }
 
 // Rollback puts a kept version in use again, with the grant and the settings that it last had.
-// Version 0 stands for the newest that is older than the one in use.
+// Version 0 stands for the newest that is older than the one in use, and that was not itself rolled back from.
 func (s *Store) Rollback(ctx context.Context, by Author, tenant, name string, version int64) (Package, error) {
 	var restored Package
 	err := s.revise(ctx, tenant, func(t *transaction) error {
@@ -235,9 +235,11 @@ func (s *Store) Rollback(ctx context.Context, by Author, tenant, name string, ve
 			restored = *inUse
 			return nil
 		}
-		i := slices.IndexFunc(kept, func(old Package) bool {
-			return old.Version == version || version == 0 && old.Version < inUse.Version
-		})
+		if version == 0 {
+			version = t.number(`SELECT COALESCE(MAX(version), 0) FROM versions
+				WHERE tenant = $1 AND name = $2 AND version < $3 AND NOT undone`, tenant, name, inUse.Version)
+		}
+		i := slices.IndexFunc(kept, func(old Package) bool { return old.Version == version })
 		if i < 0 && version == 0 {
 			return abi.Errorf(abi.CodeNotFound, "no version of %q from before version %d is kept", name, inUse.Version)
 		}
@@ -249,6 +251,7 @@ func (s *Store) Rollback(ctx context.Context, by Author, tenant, name string, ve
 			retire(t, tenant, *inUse)
 		}
 		restored = kept[i]
+		t.exec("UPDATE versions SET undone = TRUE WHERE tenant = $1 AND name = $2 AND version > $3", tenant, name, version)
 		insertPackage(t, tenant, &restored)
 		t.audit(tenant, by, restored.record("package.rollback"))
 		return nil

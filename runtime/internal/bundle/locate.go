@@ -55,7 +55,7 @@ func framesOf(sourceMap []byte, stack string) (frames []frame) {
 		if ok && f.file == FileName {
 			f.place, ok = positions(sourceMap).find(f.line, f.column)
 		}
-		if !ok || strings.HasPrefix(f.file, "grotto:") {
+		if !ok || f.file == "<input>" || strings.HasPrefix(f.file, "grotto:") {
 			continue
 		}
 		// esbuild names the function that holds a module's top level for the module.

@@ -220,7 +220,12 @@ func (s *Scope) redactorFor(x *exchange) (*redactor, error) {
 	}
 	secrets := new(redactor)
 	for _, name := range names {
-		secrets.addSecret(s.secretValue(name), placeholder(name))
+		value := s.secretValue(name)
+		secrets.addSecret(value, placeholder(name))
+		// A host may quote a JSON body, in which the value is already escaped.
+		if escaped := escapeJSON(value); escaped != value {
+			secrets.addSpelling(escaped, placeholder(name))
+		}
 	}
 	return secrets, s.redactCredentials(x, credentials, secrets)
 }

@@ -31,7 +31,7 @@ function diffLine(line) {
 /** @param {any} file */
 function diffOf({ diff, not_shown }) {
   if (not_shown) return quiet(`It is ${not_shown === "binary" ? "binary" : "too large to show"}. Download the archive to read it.`);
-  return diff ? html("pre", {}, diff.trimEnd().split(/\r?\n/).map(diffLine)) : quiet("It is empty.");
+  return diff ? html("pre", {}, diff.replaceAll("\r\n", "␍\n").replace(/\n$/, "").split("\n").map(diffLine)) : quiet("It is empty.");
 }
 
 /**
@@ -68,7 +68,8 @@ function decisionCard(review) {
   const effect = review.adds
     ? "Approval also grants what was asked for with it."
     : "Approval grants nothing new: a wider grant is reviewed by itself.";
-  return card("Decision", quiet(effect), form(decide, fields));
+  const loss = review.held?.permissions && !review.keeps_grant && quiet("The grant that it has now is not kept.");
+  return card("Decision", quiet(effect), loss, form(decide, fields));
 }
 
 /**

@@ -55,6 +55,7 @@ CREATE TABLE versions (
     created  BIGINT NOT NULL,
     upload   TEXT NOT NULL,
     summary  TEXT NOT NULL,
+    undone   BOOLEAN NOT NULL DEFAULT FALSE,
     PRIMARY KEY (tenant, name, version)
 );
 
