@@ -53,5 +53,5 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 	testenv.OK(t, os.WriteFile(h.LockPath(), []byte(`{"version": 3, "novelty": 1}`), 0o600))
 	_, err := h.Load(t.Context(), nil)
-	testenv.Fails(t, err, abi.CodeInvalidInput, "format version 2", "upgrade grotto")
+	testenv.Fails(t, err, abi.CodeInvalidInput, "format version 3", "upgrade grotto")
 }
