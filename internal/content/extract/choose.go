@@ -8,8 +8,8 @@ import (
 
 const (
 	// keepShare of the page's expected F1 is the least score of a block that is kept on its
-	// own merit. A half would be best if the scores were exact.
-	keepShare = 0.58
+	// own merit. A half would be best if the scores were exact, and if no rule then filled the gaps.
+	keepShare = 0.66
 	// maxAuthorBytes bounds the name of a post's author.
 	maxAuthorBytes = 40
 )

@@ -14,10 +14,10 @@ import (
 	"github.com/grotto-run/grotto/internal/testenv"
 )
 
-// restoreVersion1 fills a database as the first release left one, and returns the tokens that it gave out.
-func restoreVersion1(t *testing.T, location string) (acme, idle string) {
+// restore fills a database as one version of the schema left it, and returns the tokens that it gave out.
+func restore(t *testing.T, location, version string) (acme, idle string) {
 	read := func(name string) []byte {
-		data, err := os.ReadFile(filepath.Join("..", "store", "testdata", "version1", name))
+		data, err := os.ReadFile(filepath.Join("..", "store", "testdata", version, name))
 		testenv.OK(t, err)
 		return data
 	}
@@ -36,10 +36,10 @@ func restoreVersion1(t *testing.T, location string) (acme, idle string) {
 	return tokens[0], tokens[1]
 }
 
-// TestDatabaseOfTheFirstReleaseOpensWhole checks all that make.sh, beside the fixture, stored.
+// TestDatabaseOfTheFirstReleaseOpensWhole checks all that make.sh, beside the fixtures, stored.
 func TestDatabaseOfTheFirstReleaseOpensWhole(t *testing.T) {
 	testenv.EachDatabase(t, func(t *testing.T, location string) {
-		acme, idle := restoreVersion1(t, location)
+		acme, idle := restore(t, location, "version1")
 		h := newHost(t, location)
 		c, admin := client{h, acme}, h.operator()
 		client{h, idle}.expect("GET /v1/usage", "", 403, "suspended")
@@ -70,5 +70,19 @@ func TestDatabaseOfTheFirstReleaseOpensWhole(t *testing.T) {
 
 		admin.expect("DELETE /admin/v1/tenants/acme", "", 200)
 		c.expect("GET /v1/usage", "", 401)
+	})
+}
+
+func TestDatabaseOfVersion2OpensWhole(t *testing.T) {
+	testenv.EachDatabase(t, func(t *testing.T, location string) {
+		acme, idle := restore(t, location, "version2")
+		h := newHost(t, location)
+		c := client{h, acme}
+		client{h, idle}.expect("GET /v1/usage", "", 403, "suspended")
+		c.expect("GET /v1/usage", "", 200, `"calls":3`, `"rate":500`, `"storage_mib":64`)
+		testenv.Equal(t, len(h.records("tenant=acme&plugin=denied&denied")), 1)
+		c.expect("POST /v1/search", `{"query": "q"}`, 200, "a secret and a variable")
+		c.expect("POST /v1/call/denied", anyArgs, 403)
+		c.expect("GET /v1/plugins/reader/versions", "", 200, `"env":["KEY","PLAIN"]`)
 	})
 }

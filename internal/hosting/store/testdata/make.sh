@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Fills a database through the program of commit 9948e2c, and prints its tenants' tokens.
+# Fills a database through a grotto program, and prints its tenants' tokens. Each folder here holds
+# the result for one version of the schema. Version 1 is from commit 9948e2c.
 #
 #   make.sh PROGRAM DATABASE FREE-PORT
 #
