@@ -5,3 +5,7 @@ linters:
   exclusions:
     presets: [std-error-handling, common-false-positives]
     paths: [node_modules]
+    rules:
+      # The JSON library has this option, and staticcheck does not know it yet.
+      - linters: [staticcheck]
+        text: "unknown `embed` tag option"

@@ -14,5 +14,5 @@ func (h builtinHost) Render(ctx context.Context, pageURL string) (func(*http.Req
 			WithHint("turn it on with grotto serve --render, or Options.Render in Go; " +
 				"or use a fetch plugin that has a browser, such as builtin-crawl4ai-fetch")
 	}
-	return h.invocation.scope.Render(ctx, pageURL)
+	return h.invocation.scope.Render(ctx, pageURL) //nolint:bodyclose // It returns a function, whose caller closes each body.
 }

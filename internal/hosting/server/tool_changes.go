@@ -71,7 +71,7 @@ func (s *Server) watchTools(ctx context.Context, token string, known job.ToolLis
 // From the first, the client is told of changes until ctx ends.
 func (s *Server) watchOnStdio(ctx context.Context, tools *mcp.Server) func(job.ToolList) {
 	var start sync.Once
-	tell := func(hasChanged bool) error {
+	tell := func(hasChanged bool) error { //nolint:unparam // watchTools also serves streams, which can fail.
 		if hasChanged {
 			// The SDK tells its client, in that client's version of the protocol, whenever a tool is added.
 			s.addDispatcher(tools)

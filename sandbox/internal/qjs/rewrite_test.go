@@ -46,7 +46,7 @@ func BenchmarkMeter(b *testing.B) {
 		for round := range 42 {
 			began := cputime.Process()
 			testenv.OK(b, instances[round%2].Enter(name))
-			times[round%2] = append(times[round%2], (cputime.Process() - began).Seconds()*1000)
+			times[round%2] = append(times[round%2], (cputime.Process()-began).Seconds()*1000)
 		}
 		metered, bare := slices.Sorted(slices.Values(times[0]))[10], slices.Sorted(slices.Values(times[1]))[10]
 		fmt.Printf("%-48s %9.4g ms    / %9.4g %-24s = %-8.3g <= 1.1\n",
