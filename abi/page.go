@@ -33,7 +33,7 @@ type ReadOptions struct {
 	Selector string
 	// Pages takes some pages of a PDF, such as "3-7" or "1,4-".
 	Pages string
-	// AllLinks has a built-in fetch list the links of the whole document, in [Output.Links].
+	// AllLinks has a built-in fetch list the links of the whole document, in [Findings.Links].
 	AllLinks bool
 }
 

@@ -70,10 +70,24 @@ type Output struct {
 	Page *Page
 	// Search is set by engines and by the built-in search plugins.
 	Search *SearchReport
-	// Links is set by a built-in fetch that was asked for [ReadOptions.AllLinks]. No plugin has a say in it.
+	// Findings is set by the built-ins that list links or answer with quotes.
+	Findings *Findings
+}
+
+// Findings are the lists that a built-in gives beside its text.
+type Findings struct {
+	// Links is set by a fetch that was asked for [ReadOptions.AllLinks]. No plugin has a say in it.
 	Links []Link
 	// Passages is set by the built-in that answers with quotes. The best comes first.
 	Passages []Passage
+}
+
+// Found returns the output's findings, which are empty if it has none.
+func (o Output) Found() Findings {
+	if o.Findings == nil {
+		return Findings{}
+	}
+	return *o.Findings
 }
 
 // PluginInfo describes a plugin that can be called.

@@ -221,7 +221,7 @@ func (r *Runner) quoteCached(ctx context.Context, query string, found []CacheRes
 		if err != nil {
 			r.Warn(fmt.Sprintf("%s cannot be quoted: %v", page.URL, err))
 		}
-		found[i].Passages = firstPassages(answer.Passages)
+		found[i].Passages = firstPassages(answer.Found().Passages)
 	}
 	return nil
 }

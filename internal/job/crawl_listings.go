@@ -109,8 +109,8 @@ func (c *crawler) readLLMsText(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if len(result.Links) > 0 {
-			return c.queue(ctx, result.Links, 1, "")
+		if len(result.Found().Links) > 0 {
+			return c.queue(ctx, result.Found().Links, 1, "")
 		}
 	}
 	return nil

@@ -67,13 +67,13 @@ func (c *crawler) visit(ctx context.Context, found candidate, link *runtime.Link
 		in.Format = abi.FormatHTML
 	}
 	result, err := c.request(ctx, runtime.Request{Kind: abi.KindFetch, Plugin: c.choice.Plugin, Input: in, Link: link})
-	read := visit{candidate: found, page: result.Page, links: result.Links, privatePages: result.PrivatePages, err: err}
+	read := visit{candidate: found, page: result.Page, links: result.Found().Links, privatePages: result.PrivatePages, err: err}
 	switch {
 	case err != nil:
 	case result.Page == nil:
 		read.finder = result.Plugin.Name
 		read.page, read.links, read.err = c.readPlain(ctx, in.URL, result)
-	case result.Links == nil && result.Page.Extractor == page.Builtin:
+	case result.Found().Links == nil && result.Page.Extractor == page.Builtin:
 		// A service that gives only Markdown has only the links in that.
 		read.links = linksOf(result.Page)
 	}

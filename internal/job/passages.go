@@ -80,7 +80,7 @@ func (r *Runner) readResult(
 	if err != nil {
 		return err
 	}
-	result.Passages = firstPassages(answer.Passages)
+	result.Passages = firstPassages(answer.Found().Passages)
 	return nil
 }
 

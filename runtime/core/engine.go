@@ -37,8 +37,8 @@ type Engine struct {
 	children child.Share
 	cache    pagecache.Cache
 	// tokens and store serve options that have none of their own.
-	tokens  token.MemoryStore
-	store   memstore.Store
+	tokens  *token.MemoryStore
+	store   *memstore.Store
 	current atomic.Pointer[generation]
 }
 
@@ -66,6 +66,7 @@ func NewWithKit(options Options, builtins kit.Kit) (*Engine, error) {
 		e.ownsPool = true
 	}
 	e.cache = e.pool.pages.Of(e.tenant)
+	e.tokens, e.store = new(token.MemoryStore), new(memstore.Store)
 	if e.tenant != "" {
 		e.children = child.NewShare()
 	}
@@ -82,10 +83,10 @@ func (e *Engine) Update(options Options) error {
 		return abi.AsError(err)
 	}
 	if options.Tokens == nil {
-		options.Tokens = &e.tokens
+		options.Tokens = e.tokens
 	}
 	if options.Store == nil {
-		options.Store = &e.store
+		options.Store = e.store
 	}
 	outbound, err := guard.New(guard.Options{
 		Config:    options.Config,
@@ -124,7 +125,7 @@ func (e *Engine) Update(options Options) error {
 		Guard:    outbound,
 		Machine:  e.pool.machine,
 		Index:    e.pool.index,
-		Bundles:  &e.pool.bundles,
+		Bundles:  e.pool.bundles,
 	}, earlier)
 	next := &generation{
 		config: options.Config, guard: outbound, catalog: packages,

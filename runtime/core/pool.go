@@ -17,7 +17,7 @@ var contract string
 type Pool struct {
 	machine  *sandbox.Machine
 	index    *catalog.Index
-	bundles  catalog.SharedBundles
+	bundles  *catalog.SharedBundles
 	pages    *pagecache.Store
 	cacheDir string
 }
@@ -31,7 +31,13 @@ func NewPool(options PoolOptions) *Pool {
 		MemoryBytes: int64(options.MemoryMiB) << 20, CoresPerTenant: options.CoresPerTenant,
 	})
 	pages := pagecache.NewStore(options.PagesInMemoryMiB<<20, options.CacheDir, int64(options.PagesOnDiskMiB)<<20)
-	return &Pool{pages: pages, machine: machine, cacheDir: options.CacheDir, index: catalog.NewIndex(options.CacheDir, machine)}
+	return &Pool{
+		machine:  machine,
+		index:    catalog.NewIndex(options.CacheDir, machine),
+		bundles:  new(catalog.SharedBundles),
+		pages:    pages,
+		cacheDir: options.CacheDir,
+	}
 }
 
 // Close frees the pool. Call it once the calls of all its engines have returned.

@@ -28,7 +28,8 @@ func quote(ctx context.Context, _ abi.Host, in abi.Input) (abi.Output, error) {
 	}
 	out := abi.Output{Text: answer.Markdown()}
 	for _, quote := range answer.Quotes {
-		out.Passages = append(out.Passages, abi.Passage{URL: quote.URL, Headings: quote.Headings, Text: quote.Text})
+		found := abi.Passage{URL: quote.URL, Headings: quote.Headings, Text: quote.Text}
+		out.Findings = &abi.Findings{Passages: append(out.Found().Passages, found)}
 	}
 	return out, nil
 }

@@ -119,7 +119,8 @@ func fromDocument(ctx context.Context, host abi.Host, in abi.Input, document pag
 		out = abi.Output{Text: document.Text, Page: page.FromText(document, in.URL)}
 	}
 	if err == nil && in.Read.AllLinks {
-		out.Links, err = page.AllLinks(ctx, document, in.URL)
+		out.Findings = new(abi.Findings)
+		out.Findings.Links, err = page.AllLinks(ctx, document, in.URL)
 	}
 	if err == nil && strings.TrimSpace(out.Text) == "" {
 		out.Text = "No content for " + in.URL

@@ -73,7 +73,7 @@ func (r *request) call(ctx context.Context, call runtime.Request) (runtime.Resul
 	if result.Page != nil {
 		size += len(result.Page.SiteData)
 	}
-	for _, link := range result.Links {
+	for _, link := range result.Found().Links {
 		size += len(link.URL) + len(link.Text)
 	}
 	return result, r.memory.hold(r.Account(), resultCopies*size)

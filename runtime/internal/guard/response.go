@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -33,6 +34,7 @@ type body struct {
 	ended    error
 	bytes    atomic.Int64
 	isClosed atomic.Bool
+	closing  sync.Mutex
 }
 
 // receive makes a response safe to give to the plugin, with b as its body.
@@ -136,7 +138,10 @@ func (b *body) readDecoded(buffer []byte) (int, error) {
 	return decoded.Read(buffer)
 }
 
+// Close returns only once the request is audited, even if another goroutine is closing it. So no record outlives its call.
 func (b *body) Close() error {
+	b.closing.Lock()
+	defer b.closing.Unlock()
 	if b.isClosed.Swap(true) {
 		return nil
 	}
